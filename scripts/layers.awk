@@ -1,7 +1,8 @@
 # Checks that each folder of src includes only itself and lower layers (docs/architecture.md), and
 # that only the registry names a source.
 BEGIN {
-    count = split("base json net auth query decode format source delivery pipeline cli main.c", names)
+    count = split("deferred base json net auth query decode format source delivery pipeline cli " \
+                  "main.c", names)
     for (i = 1; i <= count; i++)
         layer[names[i]] = i
 }

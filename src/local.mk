@@ -1,6 +1,14 @@
 # One line a module, by folder, from the bottom layer to the top.
 
 libbrokercat_a_SOURCES += \
+	src/deferred/curl.h \
+	src/deferred/function.c src/deferred/function.h \
+	src/deferred/openssl.h \
+	src/deferred/proton.h \
+	src/deferred/rdkafka.h \
+	src/deferred/snappy.h
+
+libbrokercat_a_SOURCES += \
 	src/base/arena.c src/base/arena.h \
 	src/base/base64.c src/base/base64.h \
 	src/base/bookmark.c src/base/bookmark.h \

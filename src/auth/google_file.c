@@ -1,12 +1,11 @@
 #include "auth/google_file.h"
 
 #include "base/base64.h"
+#include "deferred/openssl.h"
 #include "net/http.h"
 #include "json/writer.h"
 
 #include <inttypes.h>
-#include <openssl/err.h>
-#include <openssl/pem.h>
 
 #define TOKEN_URI "https://oauth2.googleapis.com/token"
 #define SCOPE "https://www.googleapis.com/auth/cloud-platform"

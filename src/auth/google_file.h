@@ -3,9 +3,9 @@
 #define AUTH_GOOGLE_FILE_H
 
 #include "auth/token.h"
+#include "deferred/openssl.h"
 
 #include <jansson.h>
-#include <openssl/evp.h>
 
 /* The strings belong to `json`. Those that the file does not give are NULL. */
 struct google_file {

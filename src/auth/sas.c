@@ -1,11 +1,11 @@
 #include "auth/sas.h"
 
 #include "base/base64.h"
+#include "deferred/openssl.h"
 #include "net/http.h"
 #include "net/url.h"
 
 #include <inttypes.h>
-#include <openssl/hmac.h>
 #include <stdlib.h>
 
 void sas_digest(struct bytes key, struct bytes text, struct buffer *out)

@@ -1,7 +1,8 @@
 #include "base/base64.h"
 
+#include "deferred/openssl.h"
+
 #include <b64/cdecode.h>
-#include <openssl/evp.h>
 
 /* Both libraries count in int. A piece is whole groups, of three bytes and of four letters. */
 enum { PIECE_SIZE = 12 * MIB, MOST_PADDING = 2 };

@@ -1,11 +1,12 @@
 #include "decode/compression.h"
 
+#include "deferred/snappy.h"
+
 #define ZLIB_CONST
 #include <bzlib.h>
 #include <libdeflate.h>
 #include <limits.h>
 #include <lzma.h>
-#include <snappy-c.h>
 #include <stdlib.h>
 #include <zlib.h>
 #include <zstd.h>

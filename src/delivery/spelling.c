@@ -1,8 +1,7 @@
 #include "delivery/spelling.h"
 
+#include "deferred/curl.h"
 #include "json/value.h"
-
-#include <curl/curl.h>
 
 void spelling_room_free(struct spelling_room *room)
 {

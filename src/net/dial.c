@@ -1,6 +1,7 @@
 #include "net/dial.h"
 
-#include <curl/curl.h>
+#include "deferred/curl.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "net/http.h"
 
+#include "deferred/curl.h"
 #include "net/url.h"
 
-#include <curl/curl.h>
 #include <stdlib.h>
 
 #define DEFAULT_MOST MIB

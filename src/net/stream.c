@@ -1,12 +1,11 @@
 #include "net/stream.h"
 
+#include "deferred/openssl.h"
 #include "net/dial.h"
 
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <openssl/err.h>
-#include <openssl/ssl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>

@@ -1,10 +1,7 @@
 #include "net/tls.h"
 
 #include "base/buffer.h"
-
-#include <openssl/err.h>
-#include <openssl/ssl.h>
-#include <openssl/x509v3.h>
+#include "deferred/openssl.h"
 
 static const char *reason_of(unsigned long failure)
 {

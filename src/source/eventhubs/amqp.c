@@ -1,13 +1,10 @@
 #include "source/eventhubs/amqp.h"
 
+#include "deferred/proton.h"
 #include "source/eventhubs/condition.h"
 
 #include <inttypes.h>
 #include <poll.h>
-#include <proton/connection_driver.h>
-#include <proton/engine.h>
-#include <proton/logger.h>
-#include <proton/sasl.h>
 #include <stdlib.h>
 
 enum { FRAME_SIZE = 64 * 1024 };

@@ -3,10 +3,8 @@
 #ifndef SOURCE_EVENTHUBS_AMQP_H
 #define SOURCE_EVENTHUBS_AMQP_H
 
+#include "deferred/proton.h"
 #include "net/stream.h"
-
-#include <proton/condition.h>
-#include <proton/link.h>
 
 struct amqp_options {
     struct stream_target target;

@@ -1,6 +1,7 @@
 #include "source/eventhubs/iothub.h"
 
-#include <proton/codec.h>
+#include "deferred/proton.h"
+
 #include <stdlib.h>
 
 #define SIGNATURE_LIFE (3600 * NS_PER_SECOND)

@@ -1,10 +1,10 @@
 #include "source/eventhubs/node.h"
 
+#include "deferred/proton.h"
 #include "source/eventhubs/condition.h"
 #include "source/eventhubs/sections.h"
 
 #include <inttypes.h>
-#include <proton/message.h>
 #include <stdlib.h>
 
 /* The service spells these in two ways. */

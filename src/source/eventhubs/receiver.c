@@ -1,9 +1,9 @@
 #include "source/eventhubs/receiver.h"
 
+#include "deferred/proton.h"
 #include "source/eventhubs/event.h"
 
 #include <inttypes.h>
-#include <proton/codec.h>
 #include <stdlib.h>
 
 #define SELECTOR_DESCRIPTOR UINT64_C(0x0000468c00000004)

@@ -2,9 +2,8 @@
 #ifndef SOURCE_KAFKA_CONFIG_H
 #define SOURCE_KAFKA_CONFIG_H
 
+#include "deferred/rdkafka.h"
 #include "source/source.h"
-
-#include <librdkafka/rdkafka.h>
 
 extern const struct setting kafka_settings[];
 

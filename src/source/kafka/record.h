@@ -3,8 +3,7 @@
 #define SOURCE_KAFKA_RECORD_H
 
 #include "base/message.h"
-
-#include <librdkafka/rdkafka.h>
+#include "deferred/rdkafka.h"
 
 int64_t kafka_record_time(const rd_kafka_message_t *record);
 

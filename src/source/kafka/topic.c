@@ -42,7 +42,7 @@ struct listing {
 static rd_kafka_resp_err_t ask_partitions(rd_kafka_t *handle, void *context, int timeout_ms)
 {
     struct listing *listing = context;
-    const struct rd_kafka_metadata *metadata;
+    const rd_kafka_metadata_t *metadata;
     rd_kafka_resp_err_t code =
         rd_kafka_metadata(handle, 0, listing->topic->handle, &metadata, timeout_ms);
 
