@@ -13,11 +13,11 @@ __attribute__((cold, returns_nonnull)) void *deferred_find(const char *soname, c
 /* The function, with its own type. ./configure finds each SONAME. */
 #define DEFERRED(library, name)                                                                    \
     (__extension__({                                                                               \
-        static void *_Atomic address;                                                              \
+        static void *_Atomic deferred_address;                                                     \
                                                                                                    \
-        if (!address)                                                                              \
-            address = deferred_find(SONAME_##library, #name);                                      \
-        (__typeof__(name) *)address;                                                               \
+        if (!deferred_address)                                                                     \
+            deferred_address = deferred_find(SONAME_##library, #name);                             \
+        (__typeof__(name) *)deferred_address;                                                      \
     }))
 
 #endif
