@@ -15,7 +15,7 @@ AC_CHECK_TOOL([READELF], [readelf])
 PKG_PROG_PKG_CONFIG
 
 PKG_CHECK_MODULES([CORE],
-    [libcurl openssl >= 3.0 jansson libdeflate zlib libzstd snappy liblzma expat])
+    [libcurl openssl >= 3.0 jansson libdeflate libisal zlib libzstd snappy liblzma expat])
 AC_CHECK_LIB([b64], [base64_decode_block], [], [AC_MSG_ERROR([install libb64-dev])])
 AC_CHECK_LIB([bz2], [BZ2_bzDecompress], [], [AC_MSG_ERROR([install libbz2-dev])])
 AC_SEARCH_LIBS([floor], [m])

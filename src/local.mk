@@ -86,6 +86,7 @@ libbrokercat_a_SOURCES += \
 	src/decode/azure_property.h \
 	src/decode/charset.c src/decode/charset.h \
 	src/decode/compression.c src/decode/compression.h \
+	src/decode/inflater.c src/decode/inflater.h \
 	src/decode/layer.h \
 	src/decode/unwrap.c src/decode/unwrap.h \
 	src/decode/unwrap_avro.c \

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-#include <libdeflate.h>
+#include <isa-l/crc.h>
 
 static int ascii_lower(uint8_t byte)
 {
@@ -79,7 +79,7 @@ char *bytes_to_string(struct bytes view)
 
 uint32_t bytes_crc(uint32_t crc, struct bytes view)
 {
-    return view.size ? libdeflate_crc32(crc, view.data, view.size) : crc;
+    return view.size ? crc32_gzip_refl(crc, view.data, view.size) : crc;
 }
 
 static uint64_t mix(uint64_t hash, uint64_t word)

@@ -2,20 +2,17 @@
 
 #include "deferred/snappy.h"
 
-#define ZLIB_CONST
 #include <bzlib.h>
 #include <libdeflate.h>
 #include <limits.h>
 #include <lzma.h>
-#include <stdlib.h>
-#include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 /* Enough for the dictionary of xz -9. */
 #define XZ_MOST_MEMORY (80 * MIB)
 
-enum { GROWTH = 4, LEAST_ROOM = 4 * KIB, GZIP_ONLY = 16 };
+enum { GROWTH = 4, LEAST_ROOM = 4 * KIB };
 
 enum attempt { ATTEMPT_DONE, ATTEMPT_NO_ROOM, ATTEMPT_DAMAGED };
 
@@ -47,8 +44,7 @@ static enum attempt attempt_of(bool done, bool no_room)
     return done ? ATTEMPT_DONE : no_room ? ATTEMPT_NO_ROOM : ATTEMPT_DAMAGED;
 }
 
-/* gzip(1) ignores zeros after a member, which pad files to a block size. */
-static struct bytes without_padding(struct bytes input)
+struct bytes gzip_skip_padding(struct bytes input)
 {
     while (input.size && !*input.data)
         input = bytes_after(input, 1);
@@ -77,7 +73,7 @@ static enum attempt attempt_gzip(struct decompressor *decompressor, struct bytes
         if (result != LIBDEFLATE_SUCCESS)
             return attempt_of(false, result == LIBDEFLATE_INSUFFICIENT_SPACE);
         *size += added;
-        input = without_padding(bytes_after(input, taken));
+        input = gzip_skip_padding(bytes_after(input, taken));
     } while (input.size);
     return ATTEMPT_DONE;
 }
@@ -146,6 +142,11 @@ static const struct {
     [CODEC_BZIP2] = {"bzip2", attempt_bzip2}, [CODEC_XZ] = {"xz", attempt_xz},
 };
 
+const char *codec_name(enum codec codec)
+{
+    return codecs[codec].name;
+}
+
 /* The one-call functions are the fastest, but need all their room beforehand. Starting again with
  * more costs a third at worst, and is rare because `out` keeps its capacity. */
 int decompress(struct decompressor *decompressor, enum codec codec, struct bytes input, size_t most,
@@ -172,124 +173,4 @@ int decompress(struct decompressor *decompressor, enum codec codec, struct bytes
                                  codecs[codec].name, most);
         }
     }
-}
-
-struct inflater {
-    enum codec codec;
-    bool inside; /* a member or frame */
-    z_stream gzip;
-    uint32_t crc;     /* of the member so far; zlib's own would take a sixth of its time */
-    uint64_t trailer; /* the last eight bytes taken, as a little-endian number */
-    ZSTD_DCtx *zstd;
-};
-
-struct inflater *inflater_new(enum codec codec)
-{
-    struct inflater *inflater = memory_new(1, sizeof *inflater);
-
-    inflater->codec = codec;
-    if (codec == CODEC_ZSTD)
-        inflater->zstd = memory_check(ZSTD_createDCtx());
-    else if (inflateInit2(&inflater->gzip, GZIP_ONLY + MAX_WBITS) != Z_OK)
-        memory_check(NULL);
-    return inflater;
-}
-
-void inflater_free(struct inflater *inflater)
-{
-    if (!inflater)
-        return;
-    if (inflater->codec == CODEC_ZSTD)
-        ZSTD_freeDCtx(inflater->zstd);
-    else
-        inflateEnd(&inflater->gzip);
-    free(inflater);
-}
-
-static bool agrees_with_trailer(const struct inflater *inflater)
-{
-    return inflater->trailer == ((uint64_t)inflater->gzip.total_out << 32 | inflater->crc);
-}
-
-static void take_gzip(struct inflater *inflater, struct bytes *input, struct buffer *out)
-{
-    const z_stream *stream = &inflater->gzip;
-    const size_t taken = (size_t)(stream->next_in - input->data);
-    const struct bytes added = bytes_between(out->data + out->size, stream->next_out);
-
-    for (size_t i = taken - MIN(taken, sizeof inflater->trailer); i < taken; i++)
-        inflater->trailer = inflater->trailer >> 8 | (uint64_t)input->data[i] << 56;
-    if (taken)
-        *input = bytes_after(*input, taken);
-    inflater->crc = bytes_crc(inflater->crc, added);
-    out->size += added.size;
-}
-
-/* The steps return what is wrong with the data, or NULL. */
-static const char *step_gzip(struct inflater *inflater, struct bytes *input, size_t room,
-                             struct buffer *out)
-{
-    z_stream *stream = &inflater->gzip;
-
-    if (!inflater->inside) {
-        *input = without_padding(*input);
-        if (!input->size)
-            return NULL;
-        inflateReset(stream);
-        inflateValidate(stream, false);
-        inflater->crc = 0;
-    }
-    stream->next_in = input->data;
-    stream->avail_in = (uInt)MIN(input->size, UINT_MAX);
-    stream->next_out = buffer_reserve(out, room);
-    stream->avail_out = (uInt)MIN(room, UINT_MAX);
-
-    const int result = inflate(stream, Z_NO_FLUSH);
-    take_gzip(inflater, input, out);
-    inflater->inside = result != Z_STREAM_END;
-    if (result == Z_STREAM_END)
-        return agrees_with_trailer(inflater) ? NULL : "it fails its checksum";
-    if (result == Z_OK || result == Z_BUF_ERROR)
-        return NULL;
-    return stream->msg ? stream->msg : zError(result);
-}
-
-static const char *step_zstd(struct inflater *inflater, struct bytes *input, size_t room,
-                             struct buffer *out)
-{
-    ZSTD_inBuffer from = {input->data, input->size, 0};
-    ZSTD_outBuffer to = {buffer_reserve(out, room), room, 0};
-    const size_t result = ZSTD_decompressStream(inflater->zstd, &to, &from);
-
-    if (input->size)
-        *input = bytes_after(*input, from.pos);
-    out->size += to.pos;
-    inflater->inside = result != 0;
-    return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
-}
-
-int inflater_run(struct inflater *inflater, struct bytes *input, size_t room, struct buffer *out,
-                 struct error *error)
-{
-    const size_t full = out->size + room;
-
-    while (out->size < full && (input->size || inflater->inside)) {
-        const char *damage = (inflater->codec == CODEC_ZSTD ? step_zstd : step_gzip)(
-            inflater, input, full - out->size, out);
-
-        if (damage)
-            return error_set(error, STATUS_BAD_DATA, "the %s data is damaged: %s",
-                             codecs[inflater->codec].name, damage);
-        if (!input->size)
-            break;
-    }
-    return 0;
-}
-
-int inflater_check_end(const struct inflater *inflater, struct error *error)
-{
-    if (!inflater->inside)
-        return 0;
-    return error_set(error, STATUS_BAD_DATA, "the %s data is cut short",
-                     codecs[inflater->codec].name);
 }

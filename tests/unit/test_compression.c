@@ -1,8 +1,9 @@
-#include "decode/compression.h"
+#include "decode/inflater.h"
 
 #include "suite.h"
 
 #include <libdeflate.h>
+#include <zlib.h>
 #include <zstd.h>
 
 enum { MEMBERS = 3, MEMBER_SIZE = 20000 };
@@ -146,5 +147,103 @@ START_TEST(each_byte_of_a_gzip_trailer_is_checked)
     sample_free(&sample);
 }
 
-SUITE(a_stream_may_be_cut_anywhere, every_member_counts_towards_the_limit,
+/* Lines and noise, in blocks of every kind, under a header with every optional part. `*flushed`
+ * ends a block, after the first half. */
+static struct sample varied_sample(unsigned *seed, size_t *flushed)
+{
+    static const int strategies[] = {Z_DEFAULT_STRATEGY, Z_FIXED, Z_HUFFMAN_ONLY, Z_RLE};
+    gz_header header = {.name = (Bytef *)"name",
+                        .comment = (Bytef *)"comment",
+                        .extra = (Bytef *)"extra",
+                        .extra_len = 5,
+                        .hcrc = 1};
+    const size_t size = (size_t)rand_r(seed) % (300 * KIB);
+    struct sample sample = {0};
+    z_stream stream = {0};
+
+    do
+        if (rand_r(seed) % 4)
+            buffer_format(&sample.plain, "{\"n\":%d}\n", rand_r(seed) % 1000);
+        else
+            buffer_add_byte(&sample.plain, (uint8_t)rand_r(seed));
+    while (sample.plain.size < size);
+    deflateInit2(&stream, rand_r(seed) % 4, Z_DEFLATED, 16 + MAX_WBITS, 1 + rand_r(seed) % 9,
+                 strategies[rand_r(seed) % 4]);
+    deflateSetHeader(&stream, &header);
+    stream.next_in = sample.plain.data;
+    stream.next_out = buffer_reserve(&sample.packed, MIB);
+    stream.avail_out = MIB;
+    stream.avail_in = (uInt)sample.plain.size / 2;
+    deflate(&stream, Z_SYNC_FLUSH);
+    *flushed = stream.total_out;
+    stream.avail_in = (uInt)(sample.plain.size - stream.total_in);
+    ck_assert_int_eq(deflate(&stream, Z_FINISH), Z_STREAM_END);
+    sample.packed.size = stream.total_out;
+    deflateEnd(&stream);
+    return sample;
+}
+
+static size_t any_size(unsigned *seed)
+{
+    return 1 + (size_t)rand_r(seed) % ((size_t)2 << rand_r(seed) % 18);
+}
+
+static int pour_unevenly(struct inflater *inflater, struct bytes input, unsigned *seed,
+                         struct buffer *out)
+{
+    while (input.size) {
+        const size_t most = any_size(seed), size = MIN(input.size, most);
+
+        if (pour(inflater, bytes_at(input.data, size), 64 + any_size(seed), out) < 0)
+            return -1;
+        input = bytes_after(input, size);
+    }
+    return 0;
+}
+
+START_TEST(any_gzip_stream_gives_all_that_has_been_flushed)
+{
+    for (unsigned round = 0, seed = 1; round < 60; round++) {
+        size_t flushed;
+        struct sample sample = varied_sample(&seed, &flushed);
+        const struct bytes packed = buffer_view(&sample.packed);
+        struct inflater *inflater = inflater_new(CODEC_GZIP);
+        struct buffer out = {0};
+        struct error error;
+
+        for (int member = 0; member < 2; member++) {
+            out.size = 0;
+            ck_assert_int_eq(pour_unevenly(inflater, bytes_at(packed.data, flushed), &seed, &out),
+                             0);
+            ck_assert_uint_eq(out.size, sample.plain.size / 2);
+            ck_assert_int_eq(pour_unevenly(inflater, bytes_after(packed, flushed), &seed, &out), 0);
+            ck_assert_int_eq(inflater_check_end(inflater, &error), 0);
+            ck_assert(bytes_equal(buffer_view(&out), buffer_view(&sample.plain)));
+        }
+        buffer_free(&out);
+        inflater_free(inflater);
+        sample_free(&sample);
+    }
+}
+
+START_TEST(all_that_precedes_a_bad_block_is_given)
+{
+    for (unsigned round = 0, seed = 2; round < 60; round++) {
+        size_t flushed;
+        struct sample sample = varied_sample(&seed, &flushed);
+        struct inflater *inflater = inflater_new(CODEC_GZIP);
+        struct buffer out = {0};
+
+        sample.packed.data[flushed] |= 6; /* a type of block that does not exist */
+        ck_assert_int_eq(pour_unevenly(inflater, buffer_view(&sample.packed), &seed, &out), -1);
+        ck_assert_uint_eq(out.size, sample.plain.size / 2);
+        ck_assert(bytes_start_with(buffer_view(&sample.plain), buffer_view(&out)));
+        buffer_free(&out);
+        inflater_free(inflater);
+        sample_free(&sample);
+    }
+}
+
+SUITE(any_gzip_stream_gives_all_that_has_been_flushed, all_that_precedes_a_bad_block_is_given,
+      a_stream_may_be_cut_anywhere, every_member_counts_towards_the_limit,
       rubbish_after_the_last_member_is_damage, each_byte_of_a_gzip_trailer_is_checked)

@@ -3,7 +3,7 @@
 #define SOURCE_READER_LAYERS_H
 
 #include "decode/charset.h"
-#include "decode/compression.h"
+#include "decode/inflater.h"
 #include "source/reader/fingerprint.h"
 
 enum {
