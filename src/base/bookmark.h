@@ -23,6 +23,11 @@ void bookmark_init_change(struct bookmark *bookmark);
 /* Leaves it empty and ready. */
 void bookmark_free(struct bookmark *bookmark);
 
+static inline bool bookmark_is_empty(const struct bookmark *bookmark)
+{
+    return !bookmark->positions.count && !bookmark->unconfirmed.count;
+}
+
 /* NULL if the stream is new. */
 const struct position *bookmark_find(const struct bookmark *bookmark, struct bytes stream);
 

@@ -131,7 +131,7 @@ int clashes_check(const struct options *options, struct error *error)
          "among the records"},
         {is_part_of_checkpoint(options->output, options->checkpoint) ||
              is_part_of_checkpoint(options->rejects, options->checkpoint),
-         "the checkpoint needs a file of its own, with its .journal, .pending, .new and .lock; "
+         "the checkpoint needs a file of its own, with its .journal, .pending*, .new and .lock; "
          "give -o or --rejects another name"},
     };
 

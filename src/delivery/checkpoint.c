@@ -19,8 +19,12 @@ enum {
 void checkpoint_init(struct checkpoint *checkpoint, const char *path)
 {
     static const char *const endings[PART_COUNT] = {
-        [PART_DOCUMENT] = "", [PART_JOURNAL] = ".journal", [PART_PENDING] = ".pending",
-        [PART_NEW] = ".new",  [PART_LOCK] = ".lock",
+        [PART_DOCUMENT] = "",
+        [PART_JOURNAL] = ".journal",
+        [PART_PENDING_EVEN] = ".pending0",
+        [PART_PENDING_ODD] = ".pending1",
+        [PART_NEW] = ".new",
+        [PART_LOCK] = ".lock",
     };
     char *real = realpath(path, NULL); /* renaming onto a link would replace the link */
 
@@ -112,9 +116,11 @@ int checkpoint_read(struct checkpoint *checkpoint, const char *source, struct po
 /* Returns whether there was any. */
 static bool remove_companions(const struct checkpoint *checkpoint)
 {
-    const bool had_journal = unlink(checkpoint->paths[PART_JOURNAL]) == 0;
+    bool found = false;
 
-    return unlink(checkpoint->paths[PART_PENDING]) == 0 || had_journal;
+    for (enum checkpoint_part part = PART_JOURNAL; part <= PART_PENDING_ODD; part++)
+        found |= unlink(checkpoint->paths[part]) == 0;
+    return found;
 }
 
 int checkpoint_open(struct checkpoint *checkpoint, const char *source, struct position_taker taker,
@@ -194,16 +200,16 @@ static int append_commit(struct checkpoint *checkpoint, struct error *error)
     if (checkpoint->journal_fd < 0)
         return -1;
     checkpoint->journal_size += line.size;
-    return durable_write(checkpoint->journal_fd, path, &line, 1, error);
+    return durable_write(checkpoint->journal_fd, path, line, error);
 }
 
 int checkpoint_commit(struct checkpoint *checkpoint, const struct bookmark *change,
                       struct bytes confirmed, struct error *error)
 {
-    if (!change->positions.count && !change->unconfirmed.count && !confirmed.size)
+    if (bookmark_is_empty(change) && !confirmed.size)
         return 0;
     checkpoint->text.size = 0;
-    state_write_commit(&checkpoint->state, change, confirmed, &checkpoint->text);
+    state_write_commit(checkpoint->state.commits + 1, change, confirmed, &checkpoint->text);
     buffer_add_byte(&checkpoint->text, '\n');
     state_apply(&checkpoint->state, change, confirmed);
     return checkpoint->exists ? append_commit(checkpoint, error)

@@ -5,7 +5,15 @@
 
 #include "delivery/document.h"
 
-enum checkpoint_part { PART_DOCUMENT, PART_JOURNAL, PART_PENDING, PART_NEW, PART_LOCK, PART_COUNT };
+enum checkpoint_part {
+    PART_DOCUMENT,
+    PART_JOURNAL,
+    PART_PENDING_EVEN, /* by the number of the commit */
+    PART_PENDING_ODD,
+    PART_NEW,
+    PART_LOCK,
+    PART_COUNT
+};
 
 struct checkpoint {
     char *paths[PART_COUNT];
@@ -42,7 +50,8 @@ int checkpoint_fold(struct checkpoint *checkpoint, struct error *error);
 /* When the document should catch up with the journal, if that is cheap; else MS_NEVER. */
 int64_t checkpoint_fold_due(const struct checkpoint *checkpoint);
 
-/* Returns once the change outlasts a power cut. See `state_apply`. */
+/* Returns once the change outlasts a power cut. See `state_apply`. With nothing in either, there is
+ * no commit. */
 int checkpoint_commit(struct checkpoint *checkpoint, const struct bookmark *change,
                       struct bytes confirmed, struct error *error);
 

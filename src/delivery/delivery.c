@@ -26,9 +26,9 @@ struct delivery {
     bool commits; /* someone will be told what was delivered */
     bool exact;   /* groups are staged as pending before they are appended */
     bool drains;  /* groups wait for a pipe's reader */
-    int pending_fd;
+    struct stage stage;
     struct uptake uptake;
-    struct group taken;
+    struct group taken; /* what the sink has got, and awaits its commit; it holds no lines */
     int64_t sample_at;
     _Atomic int64_t give_up_at;
     struct buffer confirmed;
@@ -63,6 +63,14 @@ static int commit(struct delivery *delivery, const struct group *group, struct e
     return 0;
 }
 
+int delivery_settle(struct delivery *delivery, struct error *error)
+{
+    const int result = delivery->taken.used ? commit(delivery, &delivery->taken, error) : 0;
+
+    group_clear(&delivery->taken);
+    return result;
+}
+
 static int mark_appends(struct delivery *delivery, struct pending *pending, struct error *error)
 {
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
@@ -82,11 +90,26 @@ static int make_appends(struct delivery *delivery, const struct pending *pending
         struct sink *sink = &delivery->sinks[lane];
         const struct bytes lines = pending->appends[lane].lines;
 
-        sink->unsynced |= lines.size > 0;
-        if (lines.size && ledger_append(&sink->ledger, lines, error) < 0)
+        if (lines.size == 0)
+            continue;
+        sink->unsynced = true;
+        if (ledger_append(&sink->ledger, lines, error) < 0)
             return -1;
+        durable_hasten(sink->ledger.fd);
     }
     return 0;
+}
+
+/* The disk takes the last group's lines and this one's copy at the same time. Still, no line is
+ * appended before every earlier one is committed, so a crash interrupts one append at most. */
+static int append_exactly(struct delivery *delivery, struct pending *pending, struct error *error)
+{
+    pending->commit = delivery->checkpoint->state.commits + (delivery->taken.used ? 2 : 1);
+    if (mark_appends(delivery, pending, error) < 0 ||
+        pending_write(&delivery->stage, pending, error) < 0 ||
+        delivery_settle(delivery, error) < 0 || pending_sync(&delivery->stage, pending, error) < 0)
+        return -1;
+    return make_appends(delivery, pending, error);
 }
 
 static int write_exactly(struct delivery *delivery, struct group *group, struct error *error)
@@ -102,12 +125,13 @@ static int write_exactly(struct delivery *delivery, struct group *group, struct 
         else if (sink_write(&delivery->sinks[lane], lines, error) < 0)
             return -1;
     }
-    if (size == 0)
-        return 0;
-    if (mark_appends(delivery, &pending, error) < 0 ||
-        pending_write(delivery->checkpoint, &delivery->pending_fd, &pending, error) < 0)
+    if ((size ? append_exactly(delivery, &pending, error) : delivery_settle(delivery, error)) < 0)
         return -1;
-    return make_appends(delivery, &pending, error);
+    /* The next group must know its number, and an empty change may not use one up. */
+    if (bookmark_is_empty(&group->change))
+        return commit(delivery, group, error);
+    group_take_receipt(&delivery->taken, group);
+    return 0;
 }
 
 static int salvage_appends(struct delivery *delivery, struct pending *pending,
@@ -122,7 +146,7 @@ static int salvage_appends(struct delivery *delivery, struct pending *pending,
             return error_set(error, STATUS_CHECKPOINT,
                              "%s holds lines that an interrupted run was writing to a file; name "
                              "that file again with %s",
-                             delivery->checkpoint->paths[PART_PENDING],
+                             pending_path(delivery->checkpoint, pending->commit),
                              lane == LANE_OUTPUT ? "-o" : "--rejects");
         if ((sink->ledger.fd < 0 && ledger_open(&sink->ledger, error) < 0) ||
             salvage(&sink->ledger, &pending->appends[lane], since, error) < 0)
@@ -192,7 +216,7 @@ struct delivery *delivery_new(const struct delivery_options *options, struct err
 
     delivery->checkpoint = options->checkpoint;
     delivery->commits = options->checkpoint || options->consume;
-    delivery->pending_fd = -1;
+    delivery->stage = stage_of(options->checkpoint);
     delivery->give_up_at = MS_NEVER;
     group_init(&delivery->taken);
     if (open_sinks(delivery, options, error) < 0 ||
@@ -215,8 +239,7 @@ void delivery_free(struct delivery *delivery)
         return;
     for (enum lane lane = 0; lane < LANE_COUNT; lane++)
         sink_close(&delivery->sinks[lane]);
-    if (delivery->pending_fd >= 0)
-        close(delivery->pending_fd);
+    stage_close(&delivery->stage);
     uptake_free(&delivery->uptake);
     group_free(&delivery->taken);
     buffer_free(&delivery->confirmed);
@@ -265,10 +288,9 @@ static int commit_taken(struct delivery *delivery, struct error *error)
     if (clock_ms() < delivery->sample_at || !delivery->uptake.groups.count)
         return 0;
     delivery->sample_at = clock_after(UPTAKE_SAMPLE_MS);
-    group_clear(&delivery->taken);
     if (!uptake_collect(&delivery->uptake, &delivery->taken))
         return error_cancelled(error);
-    return delivery->taken.used ? commit(delivery, &delivery->taken, error) : 0;
+    return delivery_settle(delivery, error);
 }
 
 static int write_to_reader(struct delivery *delivery, struct group *group, struct error *error)
@@ -292,7 +314,7 @@ int delivery_write(struct delivery *delivery, struct group *group, struct error 
     struct sink *sinks = delivery->sinks;
 
     if (delivery->exact)
-        return write_exactly(delivery, group, error) < 0 ? -1 : commit(delivery, group, error);
+        return write_exactly(delivery, group, error);
     if (sink_write(&sinks[LANE_REJECTS], buffer_view(&group->lines[LANE_REJECTS]), error) < 0)
         return -1;
     if (delivery->drains)
@@ -340,6 +362,8 @@ void delivery_hurry(struct delivery *delivery)
 
 int delivery_drain(struct delivery *delivery, bool whole, struct error *error)
 {
+    if (delivery_settle(delivery, error) < 0)
+        return -1;
     if (whole && sink_write_header(&delivery->sinks[LANE_OUTPUT], error) < 0)
         return -1;
     while (delivery->uptake.groups.count) {
@@ -357,8 +381,8 @@ int delivery_close(struct delivery *delivery, bool whole, struct error *error)
     /* A first run that failed before it began must not fix where later ones start. */
     if (!delivery->checkpoint || (!delivery->checkpoint->exists && !whole))
         return 0;
-    group_clear(&delivery->taken);
-    if (commit_change(delivery, &delivery->taken.change, error) < 0)
+    if (delivery_settle(delivery, error) < 0 ||
+        commit_change(delivery, &delivery->taken.change, error) < 0)
         return -1;
     return checkpoint_close(delivery->checkpoint, error);
 }

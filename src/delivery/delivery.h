@@ -51,8 +51,11 @@ bool delivery_is_slow(const struct delivery *delivery);
 /* The pipe whose POLLERR says that the output's reader has gone, or -1. */
 int delivery_pipe_fd(const struct delivery *delivery);
 
-/* Writes the group and commits it, now or in a later `delivery_tick`. */
+/* Writes the group and commits it, now or in a later call. */
 int delivery_write(struct delivery *delivery, struct group *group, struct error *error);
+
+/* When no group is ready: makes the commit that was left to overlap with the next one's write. */
+int delivery_settle(struct delivery *delivery, struct error *error);
 
 /* Does what has become due, and sets the time on the steady clock for the next call. */
 int delivery_tick(struct delivery *delivery, int64_t *again_at, struct error *error);

@@ -15,6 +15,11 @@ int durable_sync(int fd, const char *path, struct error *error)
     return fdatasync(fd) < 0 ? error_system(error, STATUS_OUTPUT, "cannot sync %s", path) : 0;
 }
 
+void durable_hasten(int fd)
+{
+    sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 int durable_sync_name(const char *path, struct error *error)
 {
     char *real = realpath(path, NULL);
@@ -48,12 +53,10 @@ int durable_open(const char *path, int flags, struct error *error)
     return -1;
 }
 
-int durable_write(int fd, const char *path, const struct bytes *pieces, size_t count,
-                  struct error *error)
+int durable_write(int fd, const char *path, struct bytes data, struct error *error)
 {
-    for (size_t i = 0; i < count; i++)
-        if (io_write(fd, pieces[i]) < 0)
-            return error_system(error, STATUS_OUTPUT, "cannot write %s", path);
+    if (io_write(fd, data) < 0)
+        return error_system(error, STATUS_OUTPUT, "cannot write %s", path);
     return durable_sync(fd, path, error);
 }
 

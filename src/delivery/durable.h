@@ -13,15 +13,18 @@ enum { MODE_PRIVATE = 0600, MODE_ORDINARY = 0666 };
 
 int durable_sync(int fd, const char *path, struct error *error);
 
+/* Sets the disk to work on what has been written, so that the sync that follows waits less. It
+ * promises nothing, and leaves any failure for that sync to report. */
+void durable_hasten(int fd);
+
 /* Makes the name of `path` last. */
 int durable_sync_name(const char *path, struct error *error);
 
 /* Opens a private file for writing, creating it for good if need be. Returns the descriptor. */
 int durable_open(const char *path, int flags, struct error *error);
 
-/* Writes the pieces at the descriptor's offset and syncs them. */
-int durable_write(int fd, const char *path, const struct bytes *pieces, size_t count,
-                  struct error *error);
+/* Writes at the descriptor's offset, and syncs. */
+int durable_write(int fd, const char *path, struct bytes data, struct error *error);
 
 /* Writes and syncs the contents of a new file. */
 typedef int durable_filler(const void *context, int fd, struct error *error);

@@ -40,6 +40,14 @@ size_t group_size(const struct group *group)
     return group->lines[LANE_OUTPUT].size + group->lines[LANE_REJECTS].size + entries * 128;
 }
 
+void group_take_receipt(struct group *to, struct group *from)
+{
+    to->change = from->change;
+    to->parcels = from->parcels;
+    to->used = true;
+    bookmark_init_change(&from->change);
+}
+
 static struct share choose_share(const struct gatherer *gatherer, const struct outcome *outcome,
                                  size_t room)
 {

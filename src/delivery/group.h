@@ -20,6 +20,9 @@ void group_clear(struct group *group);
 void group_free(struct group *group);
 size_t group_size(const struct group *group);
 
+/* Moves all that the commit of `from` needs into the cleared `to`. The lines stay. */
+void group_take_receipt(struct group *to, struct group *from);
+
 struct gather_rules {
     size_t group_size; /* a group this large is full */
     bool splits;       /* a group may end within a batch, to stay near that size */

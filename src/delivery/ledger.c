@@ -64,6 +64,9 @@ static int follow_rotation(struct ledger *ledger, struct stat *file, struct erro
 {
     if (ledger->fd >= 0 && fstat(ledger->fd, file) == 0 && !is_replaced(ledger, file))
         return 0;
+    /* Its last lines may still await their commit. */
+    if (ledger->fd >= 0 && ledger->syncs && durable_sync(ledger->fd, ledger->path, error) < 0)
+        return -1;
     ledger_close(ledger);
     if (ledger_open(ledger, error) < 0)
         return -1;

@@ -43,11 +43,27 @@ static void lay_out(struct checkpoint *checkpoint, const struct pending *pending
         pieces[PIECE_LANES + lane] = append->lines;
     }
     buffer_add_string(head, "\"then\":");
-    state_write_commit(&checkpoint->state, pending->change, NO_BYTES, head);
+    state_write_commit(pending->commit, pending->change, NO_BYTES, head);
     buffer_add_string(head, "}\n");
     pieces[PIECE_HEAD] = buffer_view(head);
     write_sum(pieces, sum);
     memcpy(head->data, sum, SUM_SIZE);
+}
+
+const char *pending_path(const struct checkpoint *checkpoint, int64_t commit)
+{
+    return checkpoint->paths[commit % 2 ? PART_PENDING_ODD : PART_PENDING_EVEN];
+}
+
+struct stage stage_of(struct checkpoint *checkpoint)
+{
+    return (struct stage){checkpoint, {-1, -1}};
+}
+
+void stage_close(struct stage *stage)
+{
+    for (size_t i = 0; i < COUNT_OF(stage->fds); i++)
+        io_close(&stage->fds[i]);
 }
 
 struct layout {
@@ -55,17 +71,19 @@ struct layout {
     struct bytes pieces[PIECE_COUNT];
 };
 
-static int fill(const void *context, int fd, struct error *error)
+static int write_pieces(const struct layout *layout, int fd, struct error *error)
 {
-    const struct layout *layout = context;
-
-    return durable_write(fd, layout->path, layout->pieces, PIECE_COUNT, error);
+    for (size_t i = 0; i < PIECE_COUNT; i++)
+        if (io_write(fd, layout->pieces[i]) < 0)
+            return error_system(error, STATUS_OUTPUT, "cannot write %s", layout->path);
+    return 0;
 }
 
-int pending_write(struct checkpoint *checkpoint, int *fd, const struct pending *pending,
-                  struct error *error)
+int pending_write(struct stage *stage, const struct pending *pending, struct error *error)
 {
-    struct layout layout = {.path = checkpoint->paths[PART_PENDING]};
+    struct checkpoint *checkpoint = stage->checkpoint;
+    struct layout layout = {.path = pending_path(checkpoint, pending->commit)};
+    int *fd = &stage->fds[pending->commit % 2];
 
     if (!checkpoint->exists && checkpoint_fold(checkpoint, error) < 0)
         return -1;
@@ -74,14 +92,34 @@ int pending_write(struct checkpoint *checkpoint, int *fd, const struct pending *
     /* Writing over the same blocks spares the file system's own journal. */
     lseek(*fd, 0, SEEK_SET);
     lay_out(checkpoint, pending, layout.pieces);
-    return fill(&layout, *fd, error);
+    if (write_pieces(&layout, *fd, error) < 0)
+        return -1;
+    durable_hasten(*fd);
+    return 0;
+}
+
+int pending_sync(const struct stage *stage, const struct pending *pending, struct error *error)
+{
+    return durable_sync(stage->fds[pending->commit % 2],
+                        pending_path(stage->checkpoint, pending->commit), error);
+}
+
+static int fill(const void *context, int fd, struct error *error)
+{
+    const struct layout *layout = context;
+
+    return write_pieces(layout, fd, error) < 0 ? -1 : durable_sync(fd, layout->path, error);
 }
 
 int pending_replace(struct checkpoint *checkpoint, const struct pending *pending,
                     struct error *error)
 {
-    struct layout layout = {.path = checkpoint->paths[PART_PENDING]};
+    struct layout layout = {.path = pending_path(checkpoint, pending->commit)};
+    const char *next = pending_path(checkpoint, pending->commit + 1);
 
+    /* Its marks would not allow for lines that are appended anew. The folder is synced below. */
+    if (unlink(next) < 0 && errno != ENOENT)
+        return error_system(error, STATUS_OUTPUT, "cannot remove %s", next);
     lay_out(checkpoint, pending, layout.pieces);
     return durable_replace(layout.path, checkpoint->paths[PART_NEW], fill, &layout, error);
 }
@@ -102,54 +140,53 @@ static bool read_append(struct scroll *scroll, struct append *append)
     return sound && size >= 0 && length >= 0;
 }
 
-/* The number of the commit, or 0. */
-static int64_t read_head(struct bytes line, struct pending *pending)
+static bool read_head(struct bytes line, struct pending *pending)
 {
     struct scroll scroll = scroll_of_text(line);
     struct buffer confirmed = {0};
-    int64_t number = 0;
     bool sound = true;
 
+    pending->commit = 0;
     scroll_enter(&scroll);
     for (struct bytes key; sound && scroll_key(&scroll, &key);) {
         const bool is_output = bytes_equal(key, bytes_of(lane_keys[LANE_OUTPUT]));
 
         if (bytes_equal(key, BYTES("then")))
-            sound = (number = state_read_commit(&scroll, pending->change, &confirmed)) > 0;
+            sound = (pending->commit = state_read_commit(&scroll, pending->change, &confirmed)) > 0;
         else
             sound = read_append(&scroll, &pending->appends[is_output ? LANE_OUTPUT : LANE_REJECTS]);
     }
     buffer_free(&confirmed);
-    return scroll_finish(&scroll) && sound ? number : 0;
+    return scroll_finish(&scroll) && sound && pending->commit;
 }
 
-int64_t pending_parse(struct bytes text, struct pending *pending)
+bool pending_parse(struct bytes text, struct pending *pending)
 {
     struct bytes rest = bytes_after(text, MIN(text.size, SUM_SIZE));
     const struct bytes line = bytes_split(&rest, '\n');
-    const int64_t number = rest.data ? read_head(line, pending) : 0;
     char sum[SUM_SIZE + 1];
 
-    if (!number)
-        return 0;
+    if (!rest.data || !read_head(line, pending))
+        return false;
 
     struct bytes pieces[PIECE_COUNT] = {bytes_between(text.data, rest.data)};
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
         struct bytes *lines = &pending->appends[lane].lines;
 
         if (lines->size > rest.size)
-            return 0;
+            return false;
         pieces[PIECE_LANES + lane] = *lines = bytes_at(rest.data, lines->size);
         rest = bytes_after(rest, lines->size);
     }
     write_sum(pieces, sum);
-    return bytes_start_with(text, bytes_of(sum)) ? number : 0;
+    return bytes_start_with(text, bytes_of(sum));
 }
 
 int pending_read(const struct checkpoint *checkpoint, struct pending *pending, struct buffer *room,
                  struct timespec *written, struct error *error)
 {
-    const char *path = checkpoint->paths[PART_PENDING];
+    const int64_t next = checkpoint->state.commits + 1;
+    const char *path = pending_path(checkpoint, next);
     struct stat file;
 
     if (stat(path, &file) < 0)
@@ -157,5 +194,5 @@ int pending_read(const struct checkpoint *checkpoint, struct pending *pending, s
     if (io_read_file(path, (size_t)file.st_size, STATUS_OUTPUT, room, error) < 0)
         return -1;
     *written = file.st_mtim;
-    return room->size && pending_parse(buffer_view(room), pending) == checkpoint->state.commits + 1;
+    return room->size && pending_parse(buffer_view(room), pending) && pending->commit == next;
 }

@@ -1,7 +1,9 @@
 /* The group that is about to be appended, kept whole beside the checkpoint.
  *
  * With it, the next run can finish what a crash interrupted. That needs no replay, which a queue
- * or an expiring log cannot promise, and no truncation, which could cut what is not ours. */
+ * or an expiring log cannot promise, and no truncation, which could cut what is not ours.
+ *
+ * Two files take turns, so that a group can be staged while the one before it awaits its commit. */
 #ifndef DELIVERY_PENDING_H
 #define DELIVERY_PENDING_H
 
@@ -10,25 +12,37 @@
 #include "delivery/salvage.h"
 
 struct pending {
+    int64_t commit; /* the number that it will have */
     struct append appends[LANE_COUNT];
     struct bookmark *change;
 };
 
-/* Overwrites the last one, which must have been committed, and syncs. `*fd` starts as -1. */
-int pending_write(struct checkpoint *checkpoint, int *fd, const struct pending *pending,
-                  struct error *error);
+struct stage {
+    struct checkpoint *checkpoint;
+    int fds[2];
+};
 
-/* The same, for when the last one must stand until this one does. */
+struct stage stage_of(struct checkpoint *checkpoint);
+void stage_close(struct stage *stage);
+
+/* Overwrites the last but one, which must have been committed. It lasts once it is synced. */
+int pending_write(struct stage *stage, const struct pending *pending, struct error *error);
+int pending_sync(const struct stage *stage, const struct pending *pending, struct error *error);
+
+/* For one that was read: it stands until this takes its place. One that was staged after it, of
+ * which nothing has been appended, is dropped. */
 int pending_replace(struct checkpoint *checkpoint, const struct pending *pending,
                     struct error *error);
 
-/* The number of its commit, or 0 if it is torn: then none of it has been appended. The text is
- * padded. */
-int64_t pending_parse(struct bytes text, struct pending *pending);
+/* False if it is torn: then none of it has been appended. The text is padded. */
+bool pending_parse(struct bytes text, struct pending *pending);
 
 /* Returns 1 if the checkpoint's next commit is pending, and 0 if not. Fills `pending->change`; the
  * lines lie in `room`. */
 int pending_read(const struct checkpoint *checkpoint, struct pending *pending, struct buffer *room,
                  struct timespec *written, struct error *error);
+
+/* The file of that commit. */
+const char *pending_path(const struct checkpoint *checkpoint, int64_t commit);
 
 #endif

@@ -63,7 +63,7 @@ static int mend(const char *path, const struct ledger_mark *mark, struct bytes *
         const struct bytes missing = bytes_at(lines->data + sound, whole - sound);
 
         lseek(fd, mark->length + (off_t)sound, SEEK_SET);
-        if (durable_write(fd, path, &missing, 1, error) < 0)
+        if (durable_write(fd, path, missing, error) < 0)
             result = -1;
         *lines = bytes_after(*lines, whole);
     }

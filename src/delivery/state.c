@@ -28,11 +28,11 @@ static void write_key(struct buffer *out, struct bytes name)
     buffer_add_byte(out, ':');
 }
 
-void state_write_commit(const struct state *state, const struct bookmark *change,
-                        struct bytes confirmed, struct buffer *out)
+void state_write_commit(int64_t number, const struct bookmark *change, struct bytes confirmed,
+                        struct buffer *out)
 {
     buffer_add_string(out, "{\"commit\":");
-    buffer_add_int64(out, state->commits + 1);
+    buffer_add_int64(out, number);
     buffer_add_string(out, ",\"positions\":{");
     for (struct table_entry *entry = change->positions.first; entry; entry = entry->next) {
         write_key(out, entry->key);

@@ -17,9 +17,9 @@ struct state {
 /* `confirmed` is a list of ids, each a size_t and as many bytes. */
 void state_apply(struct state *state, const struct bookmark *change, struct bytes confirmed);
 
-/* The object, on one line, that stands for the next commit. */
-void state_write_commit(const struct state *state, const struct bookmark *change,
-                        struct bytes confirmed, struct buffer *out);
+/* The object, on one line, that stands for a commit. */
+void state_write_commit(int64_t number, const struct bookmark *change, struct bytes confirmed,
+                        struct buffer *out);
 
 /* Reads such an object into `change`, and adds to `confirmed`. Returns its number, or 0 if it is
  * not one. */

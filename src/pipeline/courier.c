@@ -86,7 +86,8 @@ static int make_rounds(struct round *round, struct error *error)
         }
 
         struct group *group = conveyor_take(courier->conveyor, patient, &ended);
-        if ((group && deliver(round, group, error) < 0) ||
+        if ((group ? deliver(round, group, error) : delivery_settle(courier->delivery, error)) <
+                0 ||
             delivery_tick(courier->delivery, &again_at, error) < 0)
             return -1;
         again_at = MIN(again_at, MIN(round->view_at, patient ? round->paced_until : MS_NEVER));

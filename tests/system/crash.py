@@ -15,6 +15,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import zlib
 
 import tool
 
@@ -44,6 +45,18 @@ def make_bodies(chance, count):
     return [body(number) for number in range(count)]
 
 
+def stage(checkpoint, output, lines, then, length=0):
+    """Writes pending lines as the manual describes them."""
+    guard = zlib.crc32(output.read_bytes()[:length][-256:])
+    head = {"rejects": {"size": 0, "inode": 0, "length": 0, "guard": 0},
+            "output": {"size": len(lines), "inode": output.stat().st_ino, "length": length,
+                       "guard": guard},
+            "then": then}
+    rest = json.dumps(head).encode() + b"\n" + lines
+    pathlib.Path(f"{checkpoint}.pending{then['commit'] % 2}").write_bytes(
+        b"%08x\n%sleft over" % (zlib.crc32(rest), rest))
+
+
 def tear(chance, synced, current):
     """What a disk may hold of a file: each unsynced block, and the length, is old or new."""
     style = chance.choice(["old", "old", "new", "mixed"])
@@ -63,14 +76,14 @@ class Machine:
         self.folder, self.disk = self.root / "files", self.root / "disk"
         (self.folder / "data").mkdir(parents=True)
         self.disk.mkdir()
-        self.chance = chance
+        self.chance, self.stall_ms = chance, 0
         self.output, self.checkpoint = self.folder / "data/out", self.folder / "ckpt"
         self.rejects = self.folder / "ckpt.rejects"
         self.options = ["-f", "n,pad", "-c", self.checkpoint, "-o", self.output]
 
     def environment(self, step=0, errno=0):
         return {"LD_PRELOAD": shim(), "CRASH_FOLDER": self.folder, "CRASH_DISK": self.disk,
-                "CRASH_STEP": step, "CRASH_ERRNO": errno,
+                "CRASH_STEP": step, "CRASH_ERRNO": errno, "CRASH_STALL_MS": self.stall_ms,
                 "CRASH_PERCENT": self.chance.choice([0, self.chance.randrange(100)]),
                 "ASAN_OPTIONS": "verify_asan_link_order=0"}
 

@@ -4,10 +4,10 @@ import os
 import pathlib
 import random
 import time
-import zlib
 
 import pytest
 
+import crash
 import tool
 
 
@@ -133,12 +133,7 @@ def test_pending_lines_are_finished_from_the_documented_form():
     later, base = document_after(3), document_after(1)
     out = pathlib.Path("out")
     out.write_bytes(b"0\n1")
-    head = {"rejects": {"size": 0, "inode": 0, "length": 0, "guard": 0},
-            "output": {"size": 4, "inode": out.stat().st_ino, "length": 2,
-                       "guard": zlib.crc32(b"0\n")},
-            "then": commit(base["commit"] + 1, later["positions"])}
-    rest = json.dumps(head).encode() + b"\n1\n2\n"
-    pathlib.Path("c.pending").write_bytes(b"%08x\n%sleft over" % (zlib.crc32(rest), rest))
+    crash.stage("c", out, b"1\n2\n", commit(base["commit"] + 1, later["positions"]), length=2)
     tool.run("in", "-c", "c", "-o", "out")
     assert out.read_bytes() == b"0\n1\n2\n3\n4\n"
 

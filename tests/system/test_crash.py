@@ -1,6 +1,7 @@
 """Exactly once into a file, whatever is killed when."""
 import errno
 import itertools
+import json
 import os
 import random
 import resource
@@ -49,6 +50,65 @@ def test_every_step_with_a_power_cut_and_a_second_crash(tmp_path, seed):
         backlog.finish(machine)
         machine.cut_power()
         machine.check(backlog.bodies, ordered=True)
+
+
+TWO_GROUPS = 23000  # messages
+
+
+def stall(machine):
+    """While the first sync stalls, a second group fills, and is then staged without delay."""
+    machine.stall_ms = 150
+
+
+def has_two_groups_uncommitted(machine):
+    journal = machine.folder / "ckpt.journal"
+    return (sum(path.stat().st_size > 0 for path in machine.folder.glob("*.pending?")) == 2 and
+            json.loads(machine.checkpoint.read_text())["commit"] == 0 and
+            not (journal.exists() and journal.stat().st_size))
+
+
+@pytest.mark.parametrize("seed", range(crash.ROUNDS))
+def test_a_group_staged_before_the_last_is_committed(tmp_path, seed):
+    backlog = Backlog(tmp_path, seed, count=TWO_GROUPS)
+    overlaps = 0
+    for machine in backlog.each_crash(stall):
+        overlaps += has_two_groups_uncommitted(machine)
+        machine.stall_ms = 0
+        machine.cut_power()
+        machine.run(backlog.arguments, step=backlog.chance.randint(1, 24))
+        machine.cut_power()
+        backlog.finish(machine)
+        machine.check(backlog.bodies, ordered=True)
+    assert overlaps
+
+
+def test_a_file_rotated_away_between_two_groups_is_synced(tmp_path):
+    backlog = Backlog(tmp_path, 8, count=TWO_GROUPS)
+    machine = crash.Machine(tmp_path, backlog.chance)
+    machine.stall_ms = 500
+    old = machine.output.with_name("out.1")
+    with tool.running(*backlog.arguments, *machine.options, env=machine.environment()) as process:
+        tool.wait_for(lambda: (machine.folder / "ckpt.new").exists() or machine.checkpoint.exists())
+        machine.output.rename(old)
+        machine.output.touch()
+        assert process.wait(60) == 65
+    assert (machine.disk / f"synced-{old.stat().st_ino}").read_bytes() == old.read_bytes() != b""
+    machine.check(backlog.bodies, ordered=True, outputs=[old, machine.output])
+
+
+def test_recovery_drops_the_group_staged_after_the_one_it_finishes(tmp_path):
+    """It was marked against a file that recovery may have left otherwise."""
+    def stage_two(machine):
+        machine.run([*backlog.arguments, "-n", 0])
+        number = json.loads(machine.checkpoint.read_text())["commit"]
+        for commit, lines in (number + 1, b"first\n"), (number + 2, b"second\n"):
+            crash.stage(machine.checkpoint, machine.output, lines,
+                        {"commit": commit, "positions": {"gone": None}})
+
+    backlog = Backlog(tmp_path, 9, count=10)
+    for machine in backlog.each_crash(stage_two):
+        backlog.finish(machine)
+        assert machine.output.read_bytes().startswith(b"first\n{")
 
 
 @pytest.mark.parametrize("reset", [[], ["--reset"]])
