@@ -41,7 +41,7 @@ static void measure_labels(struct drawing *drawing)
     for (size_t i = 0; i < bars->name_count; i++)
         drawing->spans[i].width = cell_of_text(drawing->setter, bars->names[i]).width;
     for (size_t i = 0; i < drawing->shown; i++) {
-        struct bytes row = bars->ranking.groups[i].row;
+        struct bytes row = ranking_at(&bars->ranking, i).row;
 
         for (struct span *span = drawing->spans; row.data; span++) {
             const struct bytes value = bytes_split(&row, '\t');
@@ -62,7 +62,7 @@ static void share_out_width(struct drawing *drawing)
 {
     const struct bars *bars = drawing->bars;
     const size_t largest =
-        drawing->shown ? count_cell(drawing, bars->ranking.groups[0].count).width : 0;
+        drawing->shown ? count_cell(drawing, ranking_at(&bars->ranking, 0).count).width : 0;
 
     drawing->count_width = MIN(MAX(largest, strlen("count")), bars->width);
 
@@ -111,7 +111,8 @@ static void draw_group(struct drawing *drawing, struct tally group, struct buffe
         buffer_format(out, "%*.1f%%", CELL_GAP + SHARE_WIDTH - 1,
                       100 * (double)group.count / (double)ranking->total);
     if (drawing->bar_width)
-        draw_bar(drawing->bar_width, (double)group.count / (double)ranking->groups[0].count, out);
+        draw_bar(drawing->bar_width, (double)group.count / (double)ranking_at(ranking, 0).count,
+                 out);
     buffer_add_byte(out, '\n');
     typesetter_reset(drawing->setter);
 }
@@ -156,7 +157,7 @@ void bars_draw(const struct bars *bars, struct typesetter *setter, struct buffer
     share_out_width(&drawing);
     draw_heading(&drawing, out);
     for (size_t i = 0; i < drawing.shown; i++)
-        draw_group(&drawing, bars->ranking.groups[i], out);
+        draw_group(&drawing, ranking_at(&bars->ranking, i), out);
     draw_summary(&drawing, out);
     typesetter_reset(setter);
     free(drawing.spans);

@@ -145,7 +145,7 @@ struct view *chart_view(const struct layout *layout)
 {
     struct chart *chart = memory_new(1, sizeof *chart);
 
-    *chart = (struct chart){.view = {add, tick, finish, destroy},
+    *chart = (struct chart){.view = {add, tick, finish, destroy, NULL},
                             .layout = layout,
                             .counter = counter_new(),
                             .start_ms = clock_ms(),

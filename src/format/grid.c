@@ -210,7 +210,7 @@ struct view *grid_view(bool to_terminal)
 {
     struct grid *grid = memory_new(1, sizeof *grid);
 
-    grid->view = (struct view){add, view_never_ticks, view_holds_nothing, destroy};
+    grid->view = (struct view){add, view_never_ticks, view_holds_nothing, destroy, NULL};
     grid->to_terminal = to_terminal;
     grid->columns = TABLE_OF(struct column);
     typesetter_open(&grid->setter);

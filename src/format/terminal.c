@@ -60,6 +60,6 @@ struct view *terminal_view(void)
 {
     struct view *view = memory_new(1, sizeof *view);
 
-    *view = (struct view){add, view_never_ticks, view_holds_nothing, destroy};
+    *view = (struct view){add, view_never_ticks, view_holds_nothing, destroy, NULL};
     return view;
 }

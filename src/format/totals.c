@@ -5,11 +5,15 @@
 
 #include <stdlib.h>
 
+enum { PIECE_SIZE = 512 * KIB };
+
 struct totals {
     struct view view;
     struct layout records;
     struct view *next; /* that the records pass through, or NULL */
     struct counter *counter;
+    struct ranking ranking;
+    size_t written; /* of the ranking */
     int64_t every_ms, due_ms;
     struct buffer *keys; /* what precedes each value in an object */
     struct bytes *values;
@@ -44,18 +48,32 @@ static void write_group(struct totals *totals, struct tally group, struct buffer
         layout_write_fields(&totals->records, totals->values, out);
 }
 
-static void write_totals(struct view *view, struct buffer *out)
+static void write_groups(struct totals *totals, size_t size, struct buffer *out)
+{
+    while (totals->written < totals->ranking.count && out->size < size)
+        write_group(totals, ranking_at(&totals->ranking, totals->written++), out);
+}
+
+static void go_on(struct view *view, struct buffer *out)
+{
+    write_groups((struct totals *)view, PIECE_SIZE, out);
+}
+
+static void begin_totals(struct view *view, struct buffer *out)
 {
     struct totals *totals = (struct totals *)view;
-    const struct ranking ranking = counter_rank(totals->counter);
     struct error unused; /* showing records cannot fail */
 
-    totals->time.size = totals->lines.size = 0;
+    totals->ranking = counter_rank(totals->counter);
+    totals->written = totals->time.size = totals->lines.size = 0;
     json_write_time(&totals->time, time_now() / NS_PER_MS * NS_PER_MS);
-    for (size_t i = 0; i < ranking.count; i++)
-        write_group(totals, ranking.groups[i], totals->next ? &totals->lines : out);
-    if (totals->next)
-        totals->next->add(totals->next, buffer_view(&totals->lines), out, &unused);
+    if (!totals->next) {
+        go_on(view, out);
+        return;
+    }
+    /* A table must see every row before it sets its widths. */
+    write_groups(totals, SIZE_MAX, &totals->lines);
+    totals->next->add(totals->next, buffer_view(&totals->lines), out, &unused);
 }
 
 static int add(struct view *view, struct bytes lines, struct buffer *out, struct error *error)
@@ -69,7 +87,7 @@ static int64_t tick(struct view *view, struct buffer *out)
     struct totals *totals = (struct totals *)view;
 
     if (clock_ms() >= totals->due_ms) {
-        write_totals(view, out);
+        begin_totals(view, out);
         totals->due_ms += totals->every_ms;
         if (totals->due_ms <= clock_ms()) /* fallen behind: skip what was missed */
             totals->due_ms = clock_after(totals->every_ms);
@@ -99,7 +117,7 @@ struct view *totals_view(struct layout records, int64_t every_ms)
 {
     struct totals *totals = memory_new(1, sizeof *totals);
 
-    *totals = (struct totals){.view = {add, tick, write_totals, destroy},
+    *totals = (struct totals){.view = {add, tick, begin_totals, destroy, go_on},
                               .records = records,
                               .next = layout_view(&records),
                               .counter = counter_new(),

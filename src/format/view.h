@@ -19,6 +19,10 @@ struct view {
     /* Called once, however the run ends: shows the totals and restores the terminal. */
     void (*finish)(struct view *view, struct buffer *out);
     void (*free)(struct view *view);
+
+    /* If set, it follows each `tick` and `finish` until it adds nothing, so that what they begin
+     * need not be in memory whole. */
+    void (*go_on)(struct view *view, struct buffer *out);
 };
 
 /* The `tick` and `finish` of a view that shows each record at once. */

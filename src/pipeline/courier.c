@@ -14,11 +14,17 @@ struct round {
 
 static int write_own(struct round *round, struct error *error)
 {
-    const bool has_lines = round->own.lines[LANE_OUTPUT].size > 0;
-    const int result = has_lines ? delivery_write(round->courier->delivery, &round->own, error) : 0;
+    struct view *view = round->courier->view;
+    struct buffer *lines = &round->own.lines[LANE_OUTPUT];
 
-    group_clear(&round->own);
-    return result;
+    while (lines->size) {
+        if (delivery_write(round->courier->delivery, &round->own, error) < 0)
+            return -1;
+        group_clear(&round->own);
+        if (view->go_on)
+            view->go_on(view, lines);
+    }
+    return 0;
 }
 
 /* Replaces the group's lines with what the view makes of them. */
@@ -29,7 +35,7 @@ static int present(struct round *round, struct group *group)
 
     if (courier->view->add(courier->view, buffer_view(lines), shown, &courier->view_error) < 0)
         return -1;
-    round->view_at = courier->view->tick(courier->view, shown);
+    round->view_at = 0;
 
     const struct buffer spent = *lines;
     *lines = *shown;

@@ -1,6 +1,5 @@
 #include "query/count.h"
 
-#include "base/arena.h"
 #include "query/numeral.h"
 #include "json/token.h"
 #include "json/value.h"
@@ -9,23 +8,28 @@
 #include <stdlib.h>
 
 /* Rows are looked up BATCH at a time, so that their cache misses overlap. */
-enum { FIRST_SLOT_COUNT = 1024, BATCH = 32 };
+enum { BATCH = 32 };
 
-struct slot {
-    uint32_t hash;   /* of the group's plainest spelling */
-    uint32_t number; /* its index plus 1, or 0 in a free slot */
+/* A slot holds its group's index plus 1, or 0 if it is free. Its other bits are from the hash of
+ * the group's plainest spelling. */
+enum { NUMBER_MASK = (1 << 20) - 1, FIRST_SLOT_COUNT = 512, GROWTH = 8 };
+_Static_assert((int)MOST_GROUPS <= NUMBER_MASK, "a slot can name every group");
+
+struct group {
+    size_t end; /* of its row in `rows`, where the next one starts */
+    int64_t count;
 };
 
 struct counter {
-    struct slot *slots; /* open addressing, at most half full */
+    uint32_t *slots; /* open addressing, at most half full */
     size_t slot_count;
-    struct tally *groups;
+    struct group *groups;
     size_t count, capacity;
-    struct arena rows;
+    struct buffer rows;
     int64_t total;
     struct buffer plain, other, text;
-    struct ranking ranking;
-    struct tally *ranked;
+    uint32_t *order; /* of the groups, or NULL if they came in order */
+    int64_t ranked_total;
 };
 
 struct counter *counter_new(void)
@@ -43,11 +47,11 @@ void counter_free(struct counter *counter)
         return;
     free(counter->slots);
     free(counter->groups);
-    arena_free(&counter->rows);
+    buffer_free(&counter->rows);
     buffer_free(&counter->plain);
     buffer_free(&counter->other);
     buffer_free(&counter->text);
-    free(counter->ranked);
+    free(counter->order);
     free(counter);
 }
 
@@ -91,29 +95,41 @@ static struct bytes respell(struct counter *counter, struct bytes row, struct bu
 }
 
 /* The counter's address is random, so rows cannot be prepared to collide. */
-static uint32_t hash_of(const struct counter *counter, struct bytes row)
+static uint64_t hash_of(const struct counter *counter, struct bytes row)
 {
-    return (uint32_t)bytes_hash((uintptr_t)counter, row);
+    return bytes_hash((uintptr_t)counter, row);
 }
 
-static struct slot *slot_at(const struct counter *counter, size_t place)
+static uint32_t hash_bits(uint64_t hash)
+{
+    return (uint32_t)(hash >> 32) & ~(uint32_t)NUMBER_MASK;
+}
+
+static uint32_t *slot_at(const struct counter *counter, uint64_t place)
 {
     return &counter->slots[place & (counter->slot_count - 1)];
 }
 
-/* The slot of the group that is spelled `row`, or that `plain` stands for; else a free one. */
-static inline struct slot *find(struct counter *counter, uint32_t hash, struct bytes row,
-                                struct bytes plain)
+static struct bytes row_of(const struct counter *counter, size_t index)
 {
-    for (size_t place = hash;; place++) {
-        struct slot *slot = slot_at(counter, place);
+    const size_t start = index ? counter->groups[index - 1].end : 0;
 
-        if (!slot->number)
+    return bytes_at(counter->rows.data + start, counter->groups[index].end - start);
+}
+
+/* The slot of the group that is spelled `row`, or that `plain` stands for; else a free one. */
+static inline uint32_t *find(struct counter *counter, uint64_t hash, struct bytes row,
+                             struct bytes plain)
+{
+    for (uint64_t place = hash;; place++) {
+        uint32_t *slot = slot_at(counter, place);
+
+        if (!*slot)
             return slot;
-        if (slot->hash != hash)
+        if ((*slot ^ hash_bits(hash)) > NUMBER_MASK)
             continue;
 
-        const struct bytes held = counter->groups[slot->number - 1].row;
+        const struct bytes held = row_of(counter, (*slot & NUMBER_MASK) - 1);
         if (bytes_equal(held, row) ||
             (plain.data && bytes_equal(respell(counter, held, &counter->other), plain)))
             return slot;
@@ -122,49 +138,45 @@ static inline struct slot *find(struct counter *counter, uint32_t hash, struct b
 
 static void grow(struct counter *counter)
 {
-    struct slot *old = counter->slots;
-    const size_t old_count = counter->slot_count;
-
-    counter->slot_count *= 2;
+    free(counter->slots);
+    counter->slot_count *= GROWTH;
     /* Fresh pages that are read before they are written would each fault twice. */
-    counter->slots = memory_resize(NULL, counter->slot_count, sizeof *old);
-    memset(counter->slots, 0, counter->slot_count * sizeof *old);
-    for (size_t i = 0; i < old_count; i++) {
-        size_t place = old[i].hash;
+    counter->slots = memory_resize(NULL, counter->slot_count, sizeof *counter->slots);
+    memset(counter->slots, 0, counter->slot_count * sizeof *counter->slots);
+    for (uint32_t i = 0; i < counter->count; i++) {
+        const struct bytes row = row_of(counter, i);
+        const uint64_t hash = hash_of(counter, respell(counter, row, &counter->plain));
 
-        if (!old[i].number)
-            continue;
-        while (slot_at(counter, place)->number)
-            place++;
-        *slot_at(counter, place) = old[i];
+        *find(counter, hash, row, NO_BYTES) = hash_bits(hash) | (i + 1);
     }
-    free(old);
 }
 
-/* For a row that is new or not plainly spelled. Returns 0 if there is no room for its group. */
+/* For a row that is new or not plainly spelled. Returns its slot's contents, or 0 if there is no
+ * room for its group. */
 static uint32_t place_row(struct counter *counter, struct bytes row)
 {
     if (counter->count == counter->slot_count / 2)
         grow(counter);
 
     const struct bytes plain = respell(counter, row, &counter->plain);
-    const uint32_t hash = hash_of(counter, plain);
-    struct slot *slot = find(counter, hash, row, plain);
+    const uint64_t hash = hash_of(counter, plain);
+    uint32_t *slot = find(counter, hash, row, plain);
 
-    if (!slot->number && counter->count < MOST_GROUPS) {
+    if (!*slot && counter->count < MOST_GROUPS) {
+        buffer_add(&counter->rows, row);
         counter->groups = memory_grow(counter->groups, &counter->capacity, counter->count + 1,
                                       sizeof *counter->groups);
-        counter->groups[counter->count++] = (struct tally){arena_copy(&counter->rows, row), 0};
-        *slot = (struct slot){hash, (uint32_t)counter->count};
+        counter->groups[counter->count++] = (struct group){counter->rows.size, 0};
+        *slot = hash_bits(hash) | (uint32_t)counter->count;
     }
-    return slot->number;
+    return *slot;
 }
 
 /* False at the row that finds no room. */
 static bool add_batch(struct counter *counter, struct bytes *lines)
 {
     struct bytes rows[BATCH];
-    uint32_t hashes[BATCH];
+    uint64_t hashes[BATCH];
     size_t count = 0;
 
     for (; count < BATCH && lines->size; count++) {
@@ -173,13 +185,13 @@ static bool add_batch(struct counter *counter, struct bytes *lines)
         __builtin_prefetch(slot_at(counter, hashes[count]));
     }
     for (size_t i = 0; i < count; i++) {
-        uint32_t number = find(counter, hashes[i], rows[i], NO_BYTES)->number;
+        uint32_t slot = *find(counter, hashes[i], rows[i], NO_BYTES);
 
-        if (!number)
-            number = place_row(counter, rows[i]);
-        if (!number)
+        if (!slot)
+            slot = place_row(counter, rows[i]);
+        if (!slot)
             return false;
-        counter->groups[number - 1].count++;
+        counter->groups[(slot & NUMBER_MASK) - 1].count++;
         counter->total++;
     }
     return true;
@@ -195,38 +207,59 @@ int counter_add(struct counter *counter, struct bytes lines, struct error *error
     return 0;
 }
 
-/* One pass of a radix sort, which keeps the order of equals. */
-static void sort_by_byte(const struct tally *from, struct tally *to, size_t count, unsigned shift)
+static uint32_t index_at(const struct counter *counter, size_t place)
 {
-    size_t starts[UINT8_MAX + 1] = {0}, end = count;
+    return counter->order ? counter->order[place] : (uint32_t)place;
+}
 
-    for (size_t i = 0; i < count; i++)
-        starts[(uint8_t)(from[i].count >> shift)]++;
+/* One pass of a radix sort, which keeps the order of equals. */
+static void sort_by_byte(struct counter *counter, unsigned shift)
+{
+    const struct group *groups = counter->groups;
+    uint32_t *sorted = memory_new(counter->count, sizeof *sorted);
+    size_t starts[UINT8_MAX + 1] = {0}, end = counter->count;
+
+    for (size_t i = 0; i < counter->count; i++)
+        starts[(uint8_t)(groups[i].count >> shift)]++;
     for (size_t byte = 0; byte <= UINT8_MAX; byte++)
         starts[byte] = end -= starts[byte];
-    for (size_t i = 0; i < count; i++)
-        to[starts[(uint8_t)(from[i].count >> shift)]++] = from[i];
+    for (size_t i = 0; i < counter->count; i++) {
+        const uint32_t index = index_at(counter, i);
+
+        sorted[starts[(uint8_t)(groups[index].count >> shift)]++] = index;
+    }
+    free(counter->order);
+    counter->order = sorted;
+}
+
+static void sort(struct counter *counter)
+{
+    const struct group *groups = counter->groups;
+    int64_t bits = 0;
+    bool in_order = true;
+
+    free(counter->order);
+    counter->order = NULL;
+    for (size_t i = 0; i < counter->count; i++) {
+        bits |= groups[i].count;
+        in_order &= i == 0 || groups[i - 1].count >= groups[i].count;
+    }
+    for (unsigned shift = 0; !in_order && bits > 0; shift += 8, bits >>= 8)
+        sort_by_byte(counter, shift);
 }
 
 struct ranking counter_rank(struct counter *counter)
 {
-    const size_t count = counter->count;
-    const struct tally *groups = counter->groups;
-    int64_t bits = 0;
-    bool in_order = true;
+    if (counter->ranked_total != counter->total)
+        sort(counter);
+    counter->ranked_total = counter->total;
+    return (struct ranking){counter, counter->count, counter->total};
+}
 
-    if (counter->ranking.total == counter->total)
-        return counter->ranking;
-    for (size_t i = 0; i < count; i++) {
-        bits |= groups[i].count;
-        in_order &= i == 0 || groups[i - 1].count >= groups[i].count;
-    }
-    for (unsigned shift = 0; !in_order && bits > 0; shift += 8, bits >>= 8) {
-        struct tally *sorted = memory_new(count, sizeof *sorted);
+struct tally ranking_at(const struct ranking *ranking, size_t place)
+{
+    const struct counter *counter = ranking->counter;
+    const uint32_t index = index_at(counter, place);
 
-        sort_by_byte(groups, sorted, count, shift);
-        free(counter->ranked);
-        groups = counter->ranked = sorted;
-    }
-    return counter->ranking = (struct ranking){groups, count, counter->total};
+    return (struct tally){row_of(counter, index), counter->groups[index].count};
 }

@@ -13,8 +13,9 @@ struct tally {
     int64_t count;
 };
 
+/* Largest first; equals in the order they first came. */
 struct ranking {
-    const struct tally *groups; /* largest first; equals in the order they first came */
+    const struct counter *counter;
     size_t count;
     int64_t total;
 };
@@ -29,5 +30,6 @@ int counter_add(struct counter *counter, struct bytes lines, struct error *error
 
 /* Valid until the next call on the counter. Quick if nothing was added since the last one. */
 struct ranking counter_rank(struct counter *counter);
+struct tally ranking_at(const struct ranking *ranking, size_t place);
 
 #endif

@@ -73,6 +73,18 @@ def test_every_gives_running_totals():
     assert last == {"a": "x", "count": 2}
 
 
+def test_totals_too_large_for_one_write_come_whole_and_in_order():
+    chance = random.Random(5)
+    values = [f"sensor-{int(chance.paretovariate(0.1)) % 10**9}" for _ in range(200_000)]
+    lines = "".join(f'{{"v":"{value}"}}\n' for value in values)
+    result = tool.run("--count-by", "v", input=lines)
+    assert len(result.stdout) > 1 << 20
+    assert result.records == [{"v": value, "count": count}
+                              for value, count in collections.Counter(values).most_common()]
+    table = tool.run("--count-by", "v", "--format", "table", input=lines).stdout
+    assert table.count(b"count") == 1
+
+
 def test_stops_past_a_million_groups():
     lines = b"0\n" * 1_000_001
     result = tool.run("--count-by", "@offset", "--format", "tsv", input=lines, status=65)
