@@ -19,6 +19,7 @@ libbrokercat_a_SOURCES += \
 	src/base/error.c src/base/error.h \
 	src/base/fifo.h \
 	src/base/io.c src/base/io.h \
+	src/base/lookup.c src/base/lookup.h \
 	src/base/memory.c src/base/memory.h \
 	src/base/message.c src/base/message.h \
 	src/base/notes.c src/base/notes.h \

@@ -4,47 +4,9 @@
 
 #include <stdlib.h>
 
-enum { FIRST_BUCKET_COUNT = 16 };
-
-/* Seeded with the table's address, which is random, so that keys from outside cannot be prepared
- * to collide. */
-static uint64_t hash_of(const struct table *table, struct bytes key)
+static struct bytes key_of(const struct lookup_link *link)
 {
-    return bytes_hash((uintptr_t)table->buckets, key);
-}
-
-static struct table_entry **bucket_of(const struct table *table, uint64_t hash)
-{
-    return &table->buckets[hash & (table->bucket_count - 1)];
-}
-
-/* The link that points at the entry for `key`, or at NULL. */
-static struct table_entry **link_to(const struct table *table, struct bytes key)
-{
-    const uint64_t hash = hash_of(table, key);
-    struct table_entry **link = bucket_of(table, hash);
-
-    while (*link && ((*link)->hash != hash || !bytes_equal((*link)->key, key)))
-        link = &(*link)->chained;
-    return link;
-}
-
-static void chain(struct table *table, struct table_entry *entry)
-{
-    entry->hash = hash_of(table, entry->key);
-
-    struct table_entry **bucket = bucket_of(table, entry->hash);
-    entry->chained = *bucket;
-    *bucket = entry;
-}
-
-static void grow(struct table *table)
-{
-    free(table->buckets);
-    table->bucket_count = MAX(FIRST_BUCKET_COUNT, table->bucket_count * 4);
-    table->buckets = memory_new(table->bucket_count, sizeof(struct table_entry *));
-    for (struct table_entry *entry = table->first; entry; entry = entry->next)
-        chain(table, entry);
+    return ((const struct table_entry *)link)->key;
 }
 
 void table_free(struct table *table)
@@ -53,13 +15,13 @@ void table_free(struct table *table)
         next = entry->next;
         free(entry);
     }
-    free(table->buckets);
+    lookup_free(&table->lookup);
     *table = (struct table){.value_size = table->value_size};
 }
 
 void *table_find(const struct table *table, struct bytes key)
 {
-    struct table_entry *entry = table->count ? *link_to(table, key) : NULL;
+    struct table_entry *entry = (struct table_entry *)lookup_find(&table->lookup, key);
 
     return entry ? entry->value : NULL;
 }
@@ -72,8 +34,6 @@ void *table_put(struct table *table, struct bytes key, bool *added)
         *added = !value;
     if (value)
         return value;
-    if (table->count == table->bucket_count / 2)
-        grow(table);
 
     struct table_entry *entry =
         memory_resize(NULL, sizeof *entry + table->value_size + key.size + 1, 1);
@@ -87,19 +47,17 @@ void *table_put(struct table *table, struct bytes key, bool *added)
     *(table->last ? &table->last->next : &table->first) = entry;
     table->last = entry;
     table->count++;
-    chain(table, entry);
+    table->lookup.key_of = key_of;
+    lookup_add(&table->lookup, &entry->link);
     return entry->value;
 }
 
 bool table_remove(struct table *table, struct bytes key)
 {
-    if (!table->count)
-        return false;
+    struct table_entry *entry = (struct table_entry *)lookup_remove(&table->lookup, key);
 
-    struct table_entry **link = link_to(table, key), *entry = *link;
     if (!entry)
         return false;
-    *link = entry->chained;
     *(entry->previous ? &entry->previous->next : &table->first) = entry->next;
     *(entry->next ? &entry->next->previous : &table->last) = entry->previous;
     table->count--;

@@ -3,13 +3,12 @@
 #ifndef BASE_TABLE_H
 #define BASE_TABLE_H
 
-#include "base/bytes.h"
+#include "base/lookup.h"
 
 struct table_entry {
+    struct lookup_link link;
     struct table_entry *next, *previous; /* in insertion order */
-    struct table_entry *chained;
-    uint64_t hash;
-    struct bytes key; /* followed by a NUL */
+    struct bytes key;                    /* followed by a NUL */
     _Alignas(8) uint8_t value[];
 };
 
@@ -17,8 +16,7 @@ struct table {
     size_t value_size;
     size_t count;
     struct table_entry *first, *last;
-    struct table_entry **buckets;
-    size_t bucket_count;
+    struct lookup lookup;
 };
 
 #define TABLE_OF(type) ((struct table){.value_size = sizeof(type)})

@@ -3,6 +3,9 @@
 /* Room that one huge message needed is given back afterwards. */
 enum { KEPT_ROOM = 8 * MIB };
 
+/* What a position or an id takes in memory, and again as the text of a commit. */
+enum { POSITION_COST = 1024, ID_COST = 128 };
+
 /* Some consecutive messages of an outcome. */
 struct share {
     size_t marks;
@@ -34,10 +37,9 @@ void group_free(struct group *group)
 
 size_t group_size(const struct group *group)
 {
-    /* Messages that give no output still cost their entries. */
-    const size_t entries = group->change.positions.count + group->change.unconfirmed.count;
-
-    return group->lines[LANE_OUTPUT].size + group->lines[LANE_REJECTS].size + entries * 128;
+    return group->lines[LANE_OUTPUT].size + group->lines[LANE_REJECTS].size +
+           group->change.positions.count * POSITION_COST +
+           group->change.unconfirmed.count * ID_COST;
 }
 
 void group_take_receipt(struct group *to, struct group *from)

@@ -87,18 +87,18 @@ rd_kafka_topic_partition_list_t *kafka_topic_partitions(const char *name, struct
     return list;
 }
 
-struct lookup {
+struct offset_query {
     rd_kafka_topic_partition_list_t *list;
     int64_t target; /* milliseconds, RD_KAFKA_OFFSET_BEGINNING or RD_KAFKA_OFFSET_END */
 };
 
 static rd_kafka_resp_err_t ask_offsets(rd_kafka_t *handle, void *context, int timeout_ms)
 {
-    const struct lookup *lookup = context;
-    rd_kafka_topic_partition_list_t *list = lookup->list;
+    const struct offset_query *query = context;
+    rd_kafka_topic_partition_list_t *list = query->list;
 
     for (int i = 0; i < list->cnt; i++) {
-        list->elems[i].offset = lookup->target;
+        list->elems[i].offset = query->target;
         /* librdkafka leaves out, without a word, a partition that the topic has lost. */
         list->elems[i].err = RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
     }
@@ -106,7 +106,7 @@ static rd_kafka_resp_err_t ask_offsets(rd_kafka_t *handle, void *context, int ti
     rd_kafka_resp_err_t code =
         kafka_first_error(rd_kafka_offsets_for_times(handle, list, timeout_ms), list);
     for (int i = 0; i < list->cnt && !code; i++)
-        if (lookup->target < 0 && list->elems[i].offset < 0)
+        if (query->target < 0 && list->elems[i].offset < 0)
             code = RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE;
     return code;
 }
@@ -116,11 +116,11 @@ static rd_kafka_topic_partition_list_t *look_up(struct kafka_topic *topic, struc
                                                 int64_t target, struct deadline deadline,
                                                 struct error *error)
 {
-    struct lookup lookup = {kafka_topic_partitions(topic->name, set), target};
+    struct offset_query query = {kafka_topic_partitions(topic->name, set), target};
 
-    if (kafka_client_ask(&topic->client, ask_offsets, &lookup, deadline, error) == 0)
-        return lookup.list;
-    rd_kafka_topic_partition_list_destroy(lookup.list);
+    if (kafka_client_ask(&topic->client, ask_offsets, &query, deadline, error) == 0)
+        return query.list;
+    rd_kafka_topic_partition_list_destroy(query.list);
     error_prefix(error, "cannot get the offsets of %s", topic->name);
     return NULL;
 }

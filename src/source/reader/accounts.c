@@ -11,21 +11,29 @@ static struct bytes id_key(const int64_t *id)
     return bytes_at(id, sizeof *id);
 }
 
-static void index_account(struct accounts *accounts, struct account *account)
+static struct bytes id_of(const struct lookup_link *link)
 {
-    const int64_t *id = &account->place.edition.id;
-
-    if (*id)
-        *(struct account **)table_put(&accounts->by_id, id_key(id), NULL) = account;
+    return id_key(&((const struct account *)link)->place.edition.id);
 }
 
+static struct account *find_by_id(const struct accounts *accounts, int64_t id)
+{
+    return (struct account *)lookup_find(&accounts->by_id, id_key(&id));
+}
+
+static void index_account(struct accounts *accounts, struct account *account)
+{
+    if (!account->place.edition.id)
+        return;
+    lookup_remove(&accounts->by_id, id_of(&account->by_id));
+    lookup_add(&accounts->by_id, &account->by_id);
+}
+
+/* Before its id changes. */
 static void unindex_account(struct accounts *accounts, const struct account *account)
 {
-    const struct bytes key = id_key(&account->place.edition.id);
-    struct account *const *indexed = table_find(&accounts->by_id, key);
-
-    if (indexed && *indexed == account)
-        table_remove(&accounts->by_id, key);
+    if (find_by_id(accounts, account->place.edition.id) == account)
+        lookup_remove(&accounts->by_id, id_of(&account->by_id));
 }
 
 void accounts_recall(struct table *by_name, struct bytes name, const struct position *position)
@@ -45,7 +53,7 @@ int accounts_open(struct accounts *accounts, const struct request *request, stru
         .request = request,
         .feed = feed,
         .by_name = *request->accounts,
-        .by_id = TABLE_OF(struct account *),
+        .by_id = {.key_of = id_of},
         .unsettled = request->tail != NO_TAIL || request->window.from.kind == BOUND_LATEST,
     };
     *request->accounts = TABLE_OF(struct account);
@@ -65,7 +73,7 @@ int accounts_open(struct accounts *accounts, const struct request *request, stru
 void accounts_close(struct accounts *accounts)
 {
     table_free(&accounts->by_name);
-    table_free(&accounts->by_id);
+    lookup_free(&accounts->by_id);
 }
 
 bool accounts_are_kept(const struct accounts *accounts)
@@ -93,7 +101,7 @@ static struct account *find_own(const struct accounts *accounts, struct bytes na
 
     if (account && account->place.edition.id == id)
         return account;
-    if (!table_find(&accounts->by_id, id_key(&id)))
+    if (!find_by_id(accounts, id))
         return NULL;
 
     char *second = second_name(name, id);
@@ -112,11 +120,11 @@ static bool is_unchanged(const struct account *account, struct edition edition)
 static struct account *find_moved(const struct accounts *accounts, struct bytes name,
                                   struct edition edition)
 {
-    struct account *const *renamed = table_find(&accounts->by_id, id_key(&edition.id));
+    struct account *renamed = find_by_id(accounts, edition.id);
     struct account *restored = table_find(&accounts->by_name, name);
 
     if (renamed)
-        return *renamed;
+        return renamed;
     return restored && is_unchanged(restored, edition) ? restored : NULL;
 }
 
@@ -181,7 +189,9 @@ void accounts_give_up(struct accounts *accounts, struct bytes name, struct editi
 {
     struct account *account = accounts_find(accounts, name, edition);
 
+    unindex_account(accounts, account);
     account->place.edition = edition;
+    index_account(accounts, account);
     account->place.finished = false;
     account->given_up = true;
 }

@@ -14,6 +14,7 @@ enum { QUIET_MS = 60 * 1000 };
 /* It never moves. Its name is the one that the file had when first seen, and stays through renames,
  * so that rotation needs no change to the checkpoint and cannot be caught half done. */
 struct account {
+    struct lookup_link by_id;
     struct place place;
     bool corrupt;  /* its position in the checkpoint */
     bool seen;     /* since the last sweep */
@@ -25,7 +26,7 @@ struct accounts {
     const struct request *request;
     struct feed *feed;
     struct table by_name; /* name: struct account */
-    struct table by_id;   /* id: struct account * */
+    struct lookup by_id;  /* the last account to have had each */
     struct account *last; /* to be found: a walk meets files in the order of the run before */
     bool unsettled;       /* --tail or --from latest has yet to place the files that are there */
 };

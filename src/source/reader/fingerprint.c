@@ -9,8 +9,8 @@ static int64_t sample_end(struct sample sample)
 
 static void sample_extend(struct sample *sample, struct bytes next)
 {
-    sample->crc = bytes_crc((uint32_t)sample->crc, next);
-    sample->size += (int64_t)next.size;
+    sample->crc = bytes_crc(sample->crc, next);
+    sample->size += (uint32_t)next.size;
 }
 
 void fingerprint_add(struct fingerprint *fingerprint, int64_t at, struct bytes found)
@@ -37,8 +37,7 @@ int64_t fingerprint_reach(const struct fingerprint *fingerprint)
 
 static bool sample_is_sound(struct sample sample)
 {
-    return sample.size >= 0 && sample.size <= SAMPLE_SIZE && sample.at >= 0 &&
-           sample.at <= INT64_MAX - SAMPLE_SIZE;
+    return sample.size <= SAMPLE_SIZE && sample.at >= 0 && sample.at <= INT64_MAX - SAMPLE_SIZE;
 }
 
 bool fingerprint_is_sound(const struct fingerprint *fingerprint)
@@ -48,7 +47,7 @@ bool fingerprint_is_sound(const struct fingerprint *fingerprint)
 
 static int sample_fits(struct sample sample, struct input *input, struct error *error)
 {
-    const size_t size = (size_t)sample.size;
+    const size_t size = sample.size;
     struct buffer found = {0};
     int result = 1;
 

@@ -6,7 +6,8 @@
 #include "source/reader/input.h"
 
 struct sample {
-    int64_t at, size, crc;
+    int64_t at;
+    uint32_t size, crc;
 };
 
 struct fingerprint {

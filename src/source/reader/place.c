@@ -58,6 +58,13 @@ static bool is_within(int64_t number, int64_t most)
     return number >= 0 && number <= most;
 }
 
+/* `fields` are its size and its checksum. */
+static bool read_sample(int64_t at, const int64_t fields[2], struct sample *sample)
+{
+    *sample = (struct sample){at, (uint32_t)fields[0], (uint32_t)fields[1]};
+    return is_within(fields[0], UINT32_MAX) && is_within(fields[1], UINT32_MAX);
+}
+
 bool place_from_position(struct place *place, const struct position *position)
 {
     int64_t fields[FIELD_COUNT];
@@ -75,13 +82,13 @@ bool place_from_position(struct place *place, const struct position *position)
         .wanted = position->offset,
         .header_byte = fields[FIELD_HEADER_BYTE],
         .layout = (enum layout)fields[FIELD_LAYOUT],
-        .fingerprint = {{0, fields[FIELD_HEAD_SIZE], fields[FIELD_HEAD_CRC]},
-                        {fields[FIELD_TAIL_AT], fields[FIELD_TAIL_SIZE], fields[FIELD_TAIL_CRC]}},
         .edition = {fields[FIELD_ID], fields[FIELD_SIZE], fields[FIELD_VERSION]},
         .finished = fields[FIELD_FINISHED],
         .gone_since = fields[FIELD_GONE_SINCE],
     };
-    return fingerprint_is_sound(&place->fingerprint);
+    return read_sample(0, &fields[FIELD_HEAD_SIZE], &place->fingerprint.head) &&
+           read_sample(fields[FIELD_TAIL_AT], &fields[FIELD_TAIL_SIZE], &place->fingerprint.tail) &&
+           fingerprint_is_sound(&place->fingerprint);
 }
 
 void place_mark(const struct place *place, struct bytes stream, struct parcel *parcel,

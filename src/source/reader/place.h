@@ -29,11 +29,11 @@ struct place {
     int64_t offset;      /* of the first message from `byte` on */
     int64_t wanted;      /* messages before this offset are counted, but not handed on */
     int64_t header_byte; /* where the header of the present Avro container starts */
-    enum layout layout;
     struct fingerprint fingerprint;
     struct edition edition;
-    bool finished;      /* this edition has no more to give */
     int64_t gone_since; /* the second in which the file was first missed, or 0 */
+    enum layout layout;
+    bool finished; /* this edition has no more to give */
 };
 
 /* The offset of the next message to hand on. */
