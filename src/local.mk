@@ -33,6 +33,7 @@ libbrokercat_a_SOURCES += \
 	src/json/index.c src/json/index.h \
 	src/json/lines.c src/json/lines.h \
 	src/json/number.c src/json/number.h \
+	src/json/repertoire.c src/json/repertoire.h \
 	src/json/scan.c src/json/scan.h \
 	src/json/select.c src/json/select.h \
 	src/json/shape.c src/json/shape.h \

@@ -146,7 +146,7 @@ def escapes(bench: Bench) -> Race:
     return three_fields(bench, data.lines(bench, "escapes", data.MESSAGES, messages))
 
 
-@row("json-varied", "Lines of many shapes: optional fields, and arrays of any length")
+@row("json-varied", "Lines of nine shapes: optional fields, and arrays of several lengths")
 def varied(bench: Bench) -> Race:
     def messages(count: int) -> Iterator[bytes]:
         draw = random.Random(3)
@@ -155,6 +155,19 @@ def varied(bench: Bench) -> Race:
             alarm = draw.choice([b"", b"", b',"alarm":true', b',"alarm":{"level":2}'])
             yield body.replace(b',"indoor"', tags).replace(b',"humidity"', alarm + b',"humidity"')
     return three_fields(bench, data.lines(bench, "varied", data.MESSAGES, messages))
+
+
+@row("json-irregular", "Lines of a thousand shapes: ten optional fields")
+def irregular(bench: Bench) -> Race:
+    optional = b"trace span user region host retry cost queue shard zone".split()
+
+    def messages(count: int) -> Iterator[bytes]:
+        draw = random.Random(4)
+        for body in data.sensors(count):
+            extra = b"".join(b',"%s":%s' % (key, draw.choice([b"7", b"48213", b'"east"']))
+                             for key in optional if draw.random() < 0.5)
+            yield body.replace(b',"humidity"', extra + b',"humidity"')
+    return three_fields(bench, data.lines(bench, "irregular", data.MESSAGES, messages))
 
 
 @row("json-pretty", "500,000 pretty-printed values")

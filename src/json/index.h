@@ -2,6 +2,7 @@
 #ifndef JSON_INDEX_H
 #define JSON_INDEX_H
 
+#include "json/repertoire.h"
 #include "json/scan.h"
 #include "json/skeleton.h"
 #include "json/value.h"
@@ -14,17 +15,17 @@ struct json_index {
     const struct kernel *kernel;
     const uint8_t *text;
     const uint32_t *offsets; /* in `room` */
-    uint32_t *room;
-    uint32_t *closers; /* for the mark of an opening bracket, that of its partner */
+    const uint32_t *closers; /* for the mark of an opening bracket, that of its partner */
+    uint32_t *room, *closer_room;
     size_t capacity;
     bool spaced;       /* there is white space between the items */
     bool escaped_keys; /* some key has a backslash */
 
     /* Values with the same `shape_id`, unless it is 0, have the same keys at the same marks. */
     uint64_t shape_id;
-    struct json_shape shape;
-    uint64_t shapes_learned;
-    uint32_t misses; /* how many values in a row were not of that shape */
+    struct json_shape *shape; /* that has that id */
+    bool repeats;             /* the value before had it too */
+    struct json_repertoire repertoire;
 
     struct json_skeleton skeleton;
     uint64_t skeleton_id; /* the `shape_id` that it was built for */
@@ -48,7 +49,7 @@ void json_index_grow(struct json_index *index, size_t needed);
 /* Like `json_scan`. The value, if it is valid, is the index's root. */
 struct json_scan json_index_scan(struct json_index *index, struct bytes text);
 
-/* Scans at once some of the lines that open `text` and have the shape of the last value, and
+/* Scans at once some of the lines that open `text` and have the shape of the last two values, and
  * returns how many. `text` is padded. It follows a line that is not empty, whose last two bytes are
  * read to tell whether to expect LF or CRLF. */
 size_t json_index_scan_lines(struct json_index *index, struct bytes text);
@@ -56,7 +57,7 @@ size_t json_index_scan_lines(struct json_index *index, struct bytes text);
 /* Makes one of those lines the root, and returns it without its line end. */
 static inline struct bytes json_index_turn_to(struct json_index *index, size_t line)
 {
-    const size_t marks = json_shape_marks(&index->shape);
+    const size_t marks = json_shape_marks(index->shape);
     const uint32_t *offsets = index->offsets = index->room + line * marks;
 
     return bytes_at(index->text + offsets[0], offsets[marks - 1] + 1 - offsets[0]);

@@ -103,6 +103,7 @@ uint32_t json_selector_add(struct json_selector *selector, uint32_t from, struct
     step.name = arena_copy(&selector->names, step.name);
     if (step.kind == STEP_ROOT) {
         selector->places[selector->count++] = (struct json_place){.step = step};
+        selector->root_count++;
         return slot;
     }
 
@@ -134,6 +135,11 @@ void json_selector_free(struct json_selector *selector)
     arena_free(&selector->names);
 }
 
+static size_t memo_count(const struct json_selector *selector)
+{
+    return selector->root_count * REPERTOIRE_MOST_SHAPES;
+}
+
 void json_selection_init(struct json_selection *selection, const struct json_selector *selector)
 {
     *selection = (struct json_selection){
@@ -141,7 +147,7 @@ void json_selection_init(struct json_selection *selection, const struct json_sel
         .values = memory_new(selector->count, sizeof *selection->values),
         .found = memory_new(selector->count, sizeof *selection->found),
         .copies = memory_new(selector->count, sizeof *selection->copies),
-        .memos = memory_new(selector->count, sizeof *selection->memos),
+        .memos = memory_new(memo_count(selector), sizeof *selection->memos),
     };
 }
 
@@ -155,9 +161,10 @@ void json_selection_reset(struct json_selection *selection, size_t keep)
 void json_selection_free(struct json_selection *selection)
 {
     json_selection_reset(selection, 0);
-    for (size_t slot = 0; selection->memos && slot < selection->selector->count; slot++) {
-        buffer_free(&selection->memos[slot].spans);
-        buffer_free(&selection->memos[slot].finds);
+    for (size_t i = 0; selection->memos && i < memo_count(selection->selector); i++) {
+        buffer_free(&selection->memos[i].spans);
+        buffer_free(&selection->memos[i].finds);
+        buffer_free(&selection->memos[i].absent);
     }
     free(selection->memos);
     free(selection->values);
@@ -168,6 +175,8 @@ void json_selection_free(struct json_selection *selection)
 static void forget(struct json_selection *selection, uint32_t slot)
 {
     selection->values[slot] = NO_BYTES;
+    if (selection->memo)
+        buffer_add(&selection->memo->absent, bytes_at(&slot, sizeof slot));
     FOR_EACH_CHILD (child, selection->selector->places, slot)
         forget(selection, child);
 }
@@ -348,19 +357,25 @@ static void visit(struct json_selection *selection, uint32_t slot, struct json_n
 
 void json_select_afresh(struct json_selection *selection, uint32_t root, struct json_node node)
 {
-    struct json_memo *memo = &selection->memos[root];
+    const uint64_t shape_id = node.index->shape_id;
+    struct json_memo *memo = shape_id ? json_memo_for(selection, root, shape_id) : NULL;
 
-    memo->root = node;
-    memo->shape_id = node.index->shape_id;
-    memo->spans.size = memo->finds.size = 0;
-    selection->memo = memo->shape_id ? memo : NULL;
+    if (memo) {
+        memo->root = node;
+        memo->shape_id = shape_id;
+        memo->spans.size = memo->finds.size = memo->absent.size = 0;
+    }
+    selection->memo = memo;
     visit(selection, root, node);
 }
 
 void json_select_again(struct json_selection *selection, const struct json_memo *memo)
 {
     const struct find *find = (const void *)memo->finds.data;
+    const uint32_t *absent = (const void *)memo->absent.data;
 
+    for (size_t count = memo->absent.size / sizeof *absent; count; count--)
+        selection->values[*absent++] = NO_BYTES;
     for (size_t count = memo->finds.size / sizeof *find; count; count--)
         perform(selection, *find++, memo->root.index);
 }

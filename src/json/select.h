@@ -38,13 +38,14 @@ struct json_place {
 /* A zeroed selector is ready. Threads may share it once it is complete. */
 struct json_selector {
     struct json_place *places;
-    size_t count, capacity;
+    size_t count, capacity, root_count;
     uint32_t *buckets; /* the slots of STEP_NAME, by parent and name */
     size_t bucket_count;
     struct arena names;
 };
 
-/* The slot that `step` leads to from the slot `from`, which a STEP_ROOT does not need. */
+/* The slot that `step` leads to from the slot `from`, which a STEP_ROOT does not need. Roots are
+ * added first. */
 uint32_t json_selector_add(struct json_selector *selector, uint32_t from, struct json_step step);
 void json_selector_free(struct json_selector *selector);
 
@@ -54,12 +55,13 @@ struct json_span {
     int32_t past;
 };
 
-/* Where the last walk from a root found its values, which holds for any value of that shape. */
+/* Where a walk from a root found its values, which holds for any value of that shape. */
 struct json_memo {
     struct json_node root;
     uint64_t shape_id;
     struct buffer spans;
-    struct buffer finds; /* those that take more work */
+    struct buffer finds;  /* those that take more work */
+    struct buffer absent; /* uint32_t: the slots where it found none */
 };
 
 /* One thread's results. A zeroed one can be reset and freed. */
@@ -74,7 +76,7 @@ struct json_selection {
     uint32_t *found;       /* by slot: the mark of a match that is yet to be visited, or 0 */
     struct buffer *copies; /* by slot */
     struct buffer scratch;
-    struct json_memo *memos; /* by slot */
+    struct json_memo *memos; /* REPERTOIRE_MOST_SHAPES for each root */
     struct json_memo *memo;  /* the one being made, or NULL */
 };
 
@@ -84,6 +86,13 @@ void json_selection_free(struct json_selection *selection);
 /* Gives back the memory of each value that took more than `keep`. */
 void json_selection_reset(struct json_selection *selection, size_t keep);
 
+static inline struct json_memo *json_memo_for(const struct json_selection *selection, uint32_t root,
+                                              uint64_t shape_id)
+{
+    return &selection
+                ->memos[(size_t)root * REPERTOIRE_MOST_SHAPES + shape_id % REPERTOIRE_MOST_SHAPES];
+}
+
 /* The slow parts of `json_select`. */
 void json_select_afresh(struct json_selection *selection, uint32_t root, struct json_node node);
 void json_select_again(struct json_selection *selection, const struct json_memo *memo);
@@ -92,7 +101,7 @@ void json_select_again(struct json_selection *selection, const struct json_memo 
 static inline void json_select(struct json_selection *selection, uint32_t root,
                                struct json_node node)
 {
-    const struct json_memo *memo = &selection->memos[root];
+    const struct json_memo *memo = json_memo_for(selection, root, node.index->shape_id);
 
     if (UNLIKELY(!memo->shape_id || memo->shape_id != node.index->shape_id ||
                  memo->root.index != node.index || memo->root.mark != node.mark)) {
@@ -108,7 +117,7 @@ static inline void json_select(struct json_selection *selection, uint32_t root,
     for (size_t left = memo->spans.size; left; left -= sizeof *span, span++)
         values[span->slot] =
             bytes_between(text + offsets[span->first], text + offsets[span->last] + span->past);
-    if (memo->finds.size)
+    if (memo->finds.size | memo->absent.size)
         json_select_again(selection, memo);
 }
 

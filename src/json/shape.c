@@ -2,10 +2,9 @@
 
 #include "json/index.h"
 
-enum { MOST_MARKS = 4096, MOST_TEXT = 64 * KIB };
+#include <stdlib.h>
 
-/* With more bytes than this to a piece, a step for each hole costs less than one for each block. */
-enum { SPARSE_PIECE = 48 };
+enum { MOST_MARKS = 4096, MOST_TEXT = 64 * KIB };
 
 #define ROW_OF(byte)                                                                               \
     {                                                                                              \
@@ -39,7 +38,7 @@ static bool is_hole(struct json_node node)
     return !bytes_start_with(json_skip_space(after), BYTES(":"));
 }
 
-bool json_shape_learn(struct json_shape *shape, const struct json_index *index)
+struct json_shape *json_shape_new(const struct json_index *index)
 {
     const struct json_node root = json_root(index);
     const struct bytes text = json_node_text(root);
@@ -48,8 +47,9 @@ bool json_shape_learn(struct json_shape *shape, const struct json_index *index)
     uint32_t first_mark = 0;
 
     if (count > MOST_MARKS || text.size > MOST_TEXT)
-        return false;
-    shape->fixed.size = shape->pieces.size = shape->offsets.size = shape->closers.size = 0;
+        return NULL;
+
+    struct json_shape *shape = memory_new(1, sizeof *shape);
     for (struct json_node node = root; node.mark < count; node.mark++) {
         const uint32_t offset = (uint32_t)(json_node_start(node) - start);
 
@@ -62,17 +62,10 @@ bool json_shape_learn(struct json_shape *shape, const struct json_index *index)
     }
     add_piece(shape, bytes_between(start, bytes_end(text)), count - first_mark);
     buffer_add(&shape->closers, bytes_at(index->closers, count * sizeof *index->closers));
-    shape->is_sparse = text.size > shape->pieces.size / sizeof(struct shape_piece) * SPARSE_PIECE;
+    shape->bytes_a_piece = text.size / (shape->pieces.size / sizeof(struct shape_piece));
     shape->spaced = index->spaced;
     shape->escaped_keys = index->escaped_keys;
-    return true;
-}
-
-void json_shape_restore(const struct json_shape *shape, struct json_index *index)
-{
-    memcpy(index->closers, shape->closers.data, shape->closers.size);
-    index->spaced = shape->spaced;
-    index->escaped_keys = shape->escaped_keys;
+    return shape;
 }
 
 void json_shape_free(struct json_shape *shape)
@@ -81,4 +74,5 @@ void json_shape_free(struct json_shape *shape)
     buffer_free(&shape->pieces);
     buffer_free(&shape->offsets);
     buffer_free(&shape->closers);
+    free(shape);
 }

@@ -17,16 +17,20 @@ struct shape_piece {
     uint32_t mark_count; /* the hole's is one of them */
     uint32_t hole_size;  /* 0 once it has changed too often to be worth a guess */
     uint32_t changes;
+    struct json_shape *branch; /* has the same pieces before this one, and another here */
 };
 
-/* A zeroed shape has no pieces, and is ready to learn. */
 struct json_shape {
     struct buffer fixed;   /* the bytes of all the pieces */
     struct buffer pieces;  /* struct shape_piece */
     struct buffer offsets; /* uint32_t for each mark, from the start of its piece */
     struct buffer closers; /* as in the index */
     bool spaced, escaped_keys;
-    bool is_sparse; /* it has few holes for its size */
+    size_t bytes_a_piece; /* in the value that it was taken from */
+
+    /* These and the branches are a repertoire's to set. */
+    uint64_t id;
+    struct json_shape *older;
 };
 
 /* Rows of one byte to compare with. Where gcc 12 can see such a constant, it builds it anew at each
@@ -41,11 +45,8 @@ static inline size_t json_shape_marks(const struct json_shape *shape)
     return shape->offsets.size / sizeof(uint32_t);
 }
 
-/* Takes the shape of the index's root, an array or object. False if that is too large to pay. */
-bool json_shape_learn(struct json_shape *shape, const struct json_index *index);
-
-/* Puts back into the index all that the shape fixes, which leaves only the offsets to find. */
-void json_shape_restore(const struct json_shape *shape, struct json_index *index);
+/* The shape of the index's root, an array or object. NULL if that is too large to pay. */
+struct json_shape *json_shape_new(const struct json_index *index);
 void json_shape_free(struct json_shape *shape);
 
 #endif

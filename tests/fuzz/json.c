@@ -1,5 +1,5 @@
-/* Any bytes as JSON: every kernel must agree with the model. What precedes a NUL sets a shape,
- * and so does the first line for the others. */
+/* Any bytes as JSON: every kernel must agree with the model. What precedes a NUL sets shapes,
+ * one a line, and the first line sets one for the others. */
 #include "../unit/json_model.h"
 
 #include <stdlib.h>

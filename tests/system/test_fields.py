@@ -187,8 +187,13 @@ def typed(step):
 
 
 def random_lines(chance, longest_run):
-    """Runs of lines that differ only in their scalars, with now and then an older one."""
-    shapes = []
+    """Runs of lines that differ only in their scalars, with now and then an older one. Without
+    runs, a mix of shapes that open alike."""
+    shapes = [] if longest_run else [
+        '{"a":%s,"b":%s}' % parts
+        for parts in itertools.product([random_json(chance, 3) for _ in range(4)], repeat=2)]
+    while not longest_run:
+        yield re.sub("#", lambda _: chance.choice(SCALARS), chance.choice(shapes))
     while True:
         shapes.append(random_json(chance, 4, "{"))
         for _ in range(chance.randint(1, longest_run)):
@@ -196,7 +201,7 @@ def random_lines(chance, longest_run):
             yield re.sub("#", lambda _: chance.choice(SCALARS), shape)
 
 
-@pytest.mark.parametrize("longest_run", [1, 40])
+@pytest.mark.parametrize("longest_run", [0, 1, 40])
 @pytest.mark.parametrize("wildcards", [0, 4])
 def test_random_paths_agree_with_python(longest_run, wildcards):
     chance = random.Random(longest_run + wildcards)

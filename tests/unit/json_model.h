@@ -168,17 +168,19 @@ static bool model_agrees(struct json_index *index, struct bytes text, bool *vali
 
 static void model_teach(struct json_index *index, struct bytes value)
 {
-    for (size_t i = 0; value.size && !index->shape_id && i < 8; i++)
+    for (size_t i = 0; value.size && !index->repeats && i < 8; i++)
         json_index_scan(index, value);
 }
 
-/* The same for a new index, once it has taken the shape of `before`, if that has one. */
+/* The same for a new index, once it has taken the shapes of `before` and of its lines. */
 static bool model_agrees_after(const struct kernel *kernel, struct bytes before, struct bytes text,
                                bool *valid)
 {
     struct json_index index = {.kernel = kernel};
 
     model_teach(&index, before);
+    for (struct bytes line; (line = lines_next(&before)).data;)
+        json_index_scan(&index, line);
 
     const bool agrees = model_agrees(&index, text, valid);
     json_index_free(&index);

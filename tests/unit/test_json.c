@@ -197,6 +197,7 @@ START_TEST(a_shape_takes_any_scalar_in_a_hole_and_nothing_else)
             spell_hole(number, &hole);
             text.size = 0;
             buffer_add_string(&text, "[{\"a\":1}]");
+            json_index_free(&index);
             model_teach(&index, buffer_view(&text));
 
             text.size = 0;
@@ -280,7 +281,7 @@ START_TEST(lines_of_one_shape_are_taken_together_up_to_a_spoilt_one)
         draw_shape(&seed, round % 3, &index);
         text.size = 0;
         for (size_t line = 0; line <= LINES; line++)
-            add_like(&seed, &index.shape, round % 2 ? "\n" : "\r\n", &text);
+            add_like(&seed, index.shape, round % 2 ? "\n" : "\r\n", &text);
         buffer_format(&text, "[%64s", "");
         FOR_EACH_KERNEL (kernel)
             EXPECT(model_agrees_on_lines(kernel, buffer_view(&text), &count) && count == LINES,
@@ -293,6 +294,46 @@ START_TEST(lines_of_one_shape_are_taken_together_up_to_a_spoilt_one)
         json_index_free(&index);
     }
     ck_assert_uint_gt(stopped, 2000);
+    buffer_free(&text);
+}
+
+/* Values that share their start, so that their shapes branch off one another. */
+static void add_relative(unsigned *seed, size_t family_size, struct buffer *out)
+{
+    const unsigned member = (unsigned)draw(seed, family_size);
+    unsigned trunk = member % 3, twig = member;
+
+    buffer_format(out, "{\"id\":\"%0*d\",\"a\":", (int)(250 + draw(seed, 9)), 0);
+    add_value(&trunk, 1, out);
+    buffer_add_string(out, ",\"b\":");
+    add_value(&twig, 1, out);
+    buffer_add_string(out, ",\"c\":");
+    add_value(seed, 0, out);
+    buffer_add_byte(out, '}');
+}
+
+START_TEST(a_mix_of_shapes_is_learned_and_judged_as_the_model_does)
+{
+    enum { FEW = 12, MANY = 100000, VALUES = 8000 };
+    struct buffer text = {0};
+
+    FOR_EACH_KERNEL (kernel) {
+        struct json_index index = {.kernel = kernel};
+        unsigned seed = 4;
+        size_t matched = 0;
+        bool valid;
+
+        for (size_t i = 0; i < VALUES; i++) {
+            text.size = 0;
+            add_relative(&seed, i < VALUES / 2 ? FEW : MANY, &text);
+            if (i % 8 == 7)
+                spoil(&seed, &text);
+            EXPECT(model_agrees(&index, buffer_view(&text), &valid), kernel, buffer_view(&text));
+            matched += i < VALUES / 2 && index.shape_id;
+        }
+        ck_assert_uint_gt(matched, VALUES / 4);
+        json_index_free(&index);
+    }
     buffer_free(&text);
 }
 
@@ -497,4 +538,5 @@ SUITE(scanners_agree_with_the_model_on_values_and_their_neighbours,
       a_shape_takes_any_scalar_in_a_hole_and_nothing_else,
       lines_take_any_scalar_in_a_hole_and_nothing_else_across_the_end_of_a_block,
       lines_of_one_shape_are_taken_together_up_to_a_spoilt_one,
+      a_mix_of_shapes_is_learned_and_judged_as_the_model_does,
       base64_is_read_as_people_send_it_and_nothing_else_is)

@@ -79,7 +79,7 @@ INLINE uint64_t follow_brackets(struct scanner *scanner, const struct tokens *to
             if (UNLIKELY((outer & 1) != is_object))
                 scanner->faults |= bit;
             if (scanner->index)
-                scanner->index->closers[outer / 2] = mark;
+                scanner->index->closer_room[outer / 2] = mark;
             scanner->depth--;
         }
         if (scanner->depth == 0 || scanner->depth > JSON_MAX_DEPTH) {

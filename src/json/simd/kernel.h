@@ -9,6 +9,11 @@
 
 enum { BLOCK_SIZE = 64, MOST_KERNELS = 3 };
 
+struct shape_match {
+    size_t size; /* of the value, or 0 if no shape fits */
+    struct json_shape *shape;
+};
+
 struct kernel {
     const char *name;
 
@@ -17,8 +22,8 @@ struct kernel {
     size_t (*compact)(struct bytes value, uint8_t *out);
     size_t (*count_lines)(struct bytes text);
 
-    /* The size of the value of this shape that opens the padded `text`, or 0. Fills `offsets`. */
-    size_t (*match)(struct bytes text, struct json_shape *shape, uint32_t *offsets);
+    /* Tries this shape and its branches on what opens the padded `text`. Fills `offsets`. */
+    struct shape_match (*match)(struct bytes text, struct json_shape *shape, uint32_t *offsets);
 
     /* How many lines, up to `most`, open the padded `text` and have this shape; the last few
      * may go uncounted. `text` follows a line end. `offsets` has two blocks' worth to spare. */

@@ -114,35 +114,64 @@ INLINE size_t foresee(struct shape_piece *piece, size_t size)
     return size;
 }
 
-/* A hole may run into the padding, but then the piece after it does not fit. */
-INLINE size_t match_from(struct bytes text, size_t at, struct json_shape *shape, uint32_t *out)
+/* Where a match stands in each of a shape's arrays. */
+struct shape_walk {
+    struct json_shape *shape;
+    struct shape_piece *piece, *last;
+    const uint8_t *fixed, *offsets;
+};
+
+INLINE struct shape_walk walk_from_start(struct json_shape *shape)
 {
-    struct shape_piece *piece = (void *)shape->pieces.data;
-    const struct shape_piece *const last = piece + shape->pieces.size / sizeof *piece - 1;
-    const uint8_t *fixed = shape->fixed.data, *offsets = shape->offsets.data;
+    struct shape_piece *pieces = (void *)shape->pieces.data;
 
-    for (;; piece++) {
-        const size_t hole = at + piece->size, mark_count = piece->mark_count;
+    return (struct shape_walk){shape, pieces, pieces + shape->pieces.size / sizeof *pieces - 1,
+                               shape->fixed.data, shape->offsets.data};
+}
 
-        if (UNLIKELY(hole > text.size || !match_fixed(text.data + at, fixed, hole - at)))
-            return 0;
-        place_marks(out, offsets, mark_count, (uint32_t)at);
-        if (piece == last)
-            return hole;
-        fixed += hole - at;
-        offsets += mark_count * sizeof *out;
-        out += mark_count;
+/* The same place in the piece's branch. */
+INLINE struct shape_walk walk_aside(struct shape_walk walk)
+{
+    const struct shape_walk start = walk_from_start(walk.shape);
+    struct shape_walk aside = walk_from_start(walk.piece->branch);
 
+    aside.piece += walk.piece - start.piece;
+    aside.fixed += walk.fixed - start.fixed;
+    aside.offsets += walk.offsets - start.offsets;
+    return aside;
+}
+
+/* A hole may run into the padding, but then the piece after it does not fit. */
+INLINE struct shape_match match_from(struct bytes text, size_t at, struct json_shape *shape,
+                                     bool branches, uint32_t *out)
+{
+    for (struct shape_walk walk = walk_from_start(shape);;) {
+        const size_t hole = at + walk.piece->size, mark_count = walk.piece->mark_count;
         size_t size;
-        if (!is_scalar(text.data + hole, bytes_end(text), *fixed, &size))
-            return 0;
-        at = hole + foresee(piece, size);
+
+        if (LIKELY(hole <= text.size && match_fixed(text.data + at, walk.fixed, hole - at))) {
+            place_marks(out, walk.offsets, mark_count, (uint32_t)at);
+            if (walk.piece == walk.last)
+                return (struct shape_match){hole, walk.shape};
+            if (LIKELY(
+                    is_scalar(text.data + hole, bytes_end(text), walk.fixed[hole - at], &size))) {
+                walk.fixed += hole - at;
+                walk.offsets += mark_count * sizeof *out;
+                out += mark_count;
+                at = hole + foresee(walk.piece++, size);
+                continue;
+            }
+        }
+        if (!branches || !walk.piece->branch)
+            return (struct shape_match){0};
+        walk = walk_aside(walk);
     }
 }
 
-KERNEL_TARGET static size_t match(struct bytes text, struct json_shape *shape, uint32_t *out)
+KERNEL_TARGET static struct shape_match match(struct bytes text, struct json_shape *shape,
+                                              uint32_t *out)
 {
-    return match_from(text, 0, shape, out);
+    return match_from(text, 0, shape, true, out);
 }
 
 KERNEL_TARGET NOINLINE static size_t match_each_line(struct bytes text, struct json_shape *shape,
@@ -153,7 +182,7 @@ KERNEL_TARGET NOINLINE static size_t match_each_line(struct bytes text, struct j
     size_t count = 0;
 
     for (size_t at = 0; count < most; count++, at += line_end.size) {
-        at = match_from(text, at, shape, out + count * json_shape_marks(shape));
+        at = match_from(text, at, shape, false, out + count * json_shape_marks(shape)).size;
         if (!at || at + line_end.size > text.size ||
             !match_fixed(text.data + at, line_end.data, line_end.size))
             break;
