@@ -9,6 +9,7 @@
 struct layer {
     struct bytes bytes; /* padded */
     const struct message *message;
+    struct json_scan flaw; /* see struct body */
     uint8_t depth;
     uint8_t named;  /* how many layers of the chain are off */
     uint8_t ending; /* an `enum ending` */

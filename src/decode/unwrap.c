@@ -83,6 +83,7 @@ struct layer layer_inside(const struct unwrapper *unwrapper, const struct layer 
     struct layer inner = *outer;
 
     inner.bytes = content;
+    inner.flaw.status = JSON_VALID;
     inner.depth++;
     inner.named += layer_is_named(unwrapper, outer);
     inner.is_datum = inner.misfits_schema = false;

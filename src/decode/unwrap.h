@@ -51,6 +51,7 @@ struct body {
     enum body_kind kind;
     struct json_node node; /* JSON */
     struct bytes bytes;    /* text and binary; padded */
+    struct json_scan flaw; /* where they are not JSON, if a scan has found it; else JSON_VALID */
 };
 
 enum unwrapped {
@@ -105,6 +106,6 @@ enum unwrapped unwrap_record(struct unwrapper *unwrapper, const struct avro_cont
                              struct bytes *rest, struct avro_record *record);
 
 /* Says why text or binary is not JSON, and where. Returns UNWRAP_REJECT. */
-enum unwrapped unwrap_not_json(struct bytes bytes, struct error *error);
+enum unwrapped unwrap_not_json(const struct body *body, struct error *error);
 
 #endif

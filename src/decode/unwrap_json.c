@@ -26,9 +26,9 @@ static struct json_scan scan_all(struct bytes text)
     return (struct json_scan){rest.size ? JSON_INVALID : JSON_VALID, text.size - rest.size};
 }
 
-enum unwrapped unwrap_not_json(struct bytes bytes, struct error *error)
+enum unwrapped unwrap_not_json(const struct body *body, struct error *error)
 {
-    const struct bytes start = json_skip_space(bytes);
+    const struct bytes bytes = body->bytes, start = json_skip_space(bytes);
 
     if (!start.size)
         return REJECT(error, "the body is empty, not JSON");
@@ -39,7 +39,7 @@ enum unwrapped unwrap_not_json(struct bytes bytes, struct error *error)
                 ? "the body is text, not JSON"
                 : "the body is binary, not JSON; if it is Avro, give --schema or --registry");
 
-    const struct json_scan scan = scan_all(bytes);
+    const struct json_scan scan = body->flaw.status == JSON_VALID ? scan_all(bytes) : body->flaw;
     if (scan.status == JSON_VALID)
         return REJECT(error, "-d keeps the body from being read as JSON");
     if (scan.status == JSON_CUT)
@@ -175,8 +175,7 @@ NOINLINE static enum unwrapped take_several(struct unwrapper *unwrapper, const s
 }
 
 /* Nothing is given up until all of the body is known to be JSON. */
-static ALWAYS_INLINE enum unwrapped open_nested(struct unwrapper *unwrapper,
-                                                const struct layer *layer)
+static ALWAYS_INLINE enum unwrapped open_nested(struct unwrapper *unwrapper, struct layer *layer)
 {
     struct json_index *index = &unwrapper->rooms[layer->depth].index;
     const struct bytes text = json_skip_space(layer->bytes);
@@ -186,11 +185,15 @@ static ALWAYS_INLINE enum unwrapped open_nested(struct unwrapper *unwrapper,
 
     const struct json_scan first = json_index_scan(index, text);
     const struct bytes rest = bytes_after(text, first.end);
-    const enum json_status status =
-        first.status == JSON_VALID && rest.size ? scan_all(rest).status : first.status;
+    const bool has_more = first.status == JSON_VALID && rest.size;
+    const struct json_scan last = has_more ? scan_all(rest) : first;
 
-    if (UNLIKELY(status != JSON_VALID))
-        return status == JSON_TOO_DEEP ? reject_too_deep(unwrapper->error) : UNWRAP_UNFIT;
+    if (UNLIKELY(last.status != JSON_VALID)) {
+        const size_t start = layer->bytes.size - (has_more ? rest : text).size;
+
+        layer->flaw = (struct json_scan){last.status, start + last.end};
+        return last.status == JSON_TOO_DEEP ? reject_too_deep(unwrapper->error) : UNWRAP_UNFIT;
+    }
     if (UNLIKELY(layer->depth > MAX_LAYERS))
         return reject_too_wrapped(unwrapper);
     return rest.size ? take_several(unwrapper, layer, rest)

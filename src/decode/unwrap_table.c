@@ -125,15 +125,21 @@ static enum unwrapped open_java_text(struct unwrapper *unwrapper, struct layer *
     return open_transcoded(unwrapper, layer, buffer_view(content));
 }
 
+static struct body body_of(const struct layer *layer, enum body_kind kind)
+{
+    return (struct body){.kind = kind, .bytes = layer->bytes, .flaw = layer->flaw};
+}
+
 static enum unwrapped take_bytes(struct unwrapper *unwrapper, const struct layer *layer,
                                  enum body_kind kind)
 {
+    const struct body body = body_of(layer, kind);
+
     if (layer->misfits_schema)
         return UNWRAP_REJECT;
     if (layer->body_pending || layer->explode_pending)
-        return unwrap_not_json(layer->bytes, unwrapper->error);
-    return unwrapper->take(unwrapper->context, layer->message,
-                           &(struct body){.kind = kind, .bytes = layer->bytes});
+        return unwrap_not_json(&body, unwrapper->error);
+    return unwrapper->take(unwrapper->context, layer->message, &body);
 }
 
 static enum unwrapped open_text(struct unwrapper *unwrapper, struct layer *layer,
@@ -209,9 +215,11 @@ enum unwrapped layer_search_table(struct unwrapper *unwrapper, struct layer *lay
     }
     if (layer->ending == ENDING_TRIAL)
         return UNWRAP_UNFIT;
-    if (layer->ending == ENDING_JSON)
-        return unwrap_not_json(layer->bytes, unwrapper->error);
-    return REJECT(unwrapper->error, "the body is not UTF-8 text, as -d says");
+    if (layer->ending != ENDING_JSON)
+        return REJECT(unwrapper->error, "the body is not UTF-8 text, as -d says");
+
+    const struct body body = body_of(layer, BODY_BINARY);
+    return unwrap_not_json(&body, unwrapper->error);
 }
 
 static bool is_named(const char *name, struct bytes typed)

@@ -95,7 +95,10 @@ void json_write_text(struct buffer *out, struct bytes data)
 void json_write_base64(struct buffer *out, struct bytes data)
 {
     buffer_add_byte(out, '"');
-    base64_encode(out, data);
+
+    const size_t done = kernel_best()->encode_base64(data, buffer_reserve(out, data.size / 3 * 4));
+    out->size += done / 3 * 4;
+    base64_encode(out, done ? bytes_after(data, done) : data);
     buffer_add_byte(out, '"');
 }
 

@@ -109,7 +109,7 @@ NOINLINE static enum unwrapped reject_shape(struct recorder *recorder, const str
         !filter_accepts(recorder->filter, recorder->selection.values))
         return UNWRAP_DONE;
     if (body->kind != BODY_JSON)
-        return unwrap_not_json(body->bytes, recorder->error);
+        return unwrap_not_json(body, recorder->error);
 
     const uint8_t opener = *json_node_start(body->node);
     if (opener == '{')

@@ -509,6 +509,33 @@ START_TEST(kernels_decode_base64_as_openssl_does_and_leave_it_the_rest)
     buffer_free(&expected);
 }
 
+START_TEST(kernels_encode_base64_as_openssl_does)
+{
+    struct buffer expected = {0};
+    unsigned seed = 5;
+
+    for (size_t size = 0; size < 400; size++) {
+        uint8_t *bytes = memory_new(size, 1), *out = memory_new(size / 3 * 4, 1);
+        const struct bytes data = bytes_at(bytes, size);
+
+        for (size_t i = 0; i < size; i++)
+            bytes[i] = (uint8_t)draw(&seed, 256);
+        expected.size = 0;
+        base64_encode(&expected, data);
+        FOR_EACH_KERNEL (kernel) {
+            const size_t done = kernel->encode_base64(data, out);
+
+            EXPECT(done == done / 3 * 3 && (kernel == &kernel_portable || size - done < 28), kernel,
+                   data);
+            EXPECT(bytes_start_with(buffer_view(&expected), bytes_at(out, done / 3 * 4)), kernel,
+                   data);
+        }
+        free(bytes);
+        free(out);
+    }
+    buffer_free(&expected);
+}
+
 START_TEST(base64_is_read_as_people_send_it_and_nothing_else_is)
 {
     static const char *const good[] = {"+/8+/w==", "-_8-_w", "+/8+\r\n/w=\n=\n"};
@@ -535,7 +562,7 @@ SUITE(scanners_agree_with_the_model_on_values_and_their_neighbours,
       lines_are_counted_as_they_are_split, kernels_find_the_same_bytes_to_escape,
       the_writer_loses_no_data_and_always_writes_json,
       kernels_decode_base64_as_openssl_does_and_leave_it_the_rest,
-      a_shape_takes_any_scalar_in_a_hole_and_nothing_else,
+      kernels_encode_base64_as_openssl_does, a_shape_takes_any_scalar_in_a_hole_and_nothing_else,
       lines_take_any_scalar_in_a_hole_and_nothing_else_across_the_end_of_a_block,
       lines_of_one_shape_are_taken_together_up_to_a_spoilt_one,
       a_mix_of_shapes_is_learned_and_judged_as_the_model_does,

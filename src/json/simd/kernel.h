@@ -40,6 +40,9 @@ struct kernel {
 
     /* Decodes some whole groups of standard letters to padded room; returns how many letters. */
     size_t (*decode_base64)(struct bytes text, uint8_t *out);
+
+    /* The reverse; returns how many bytes it took. */
+    size_t (*encode_base64)(struct bytes data, uint8_t *out);
 };
 
 extern const struct kernel kernel_avx512, kernel_avx2, kernel_portable;

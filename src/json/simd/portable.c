@@ -75,11 +75,16 @@ INLINE uint64_t block_equal(struct block block, uint8_t byte)
     return block_between(block, byte, byte);
 }
 
-/* OpenSSL's decoder, which takes whatever a kernel leaves, is the portable one. */
+/* OpenSSL's base64, which takes whatever a kernel leaves, is the portable one. */
 static size_t decode_base64(struct bytes text, uint8_t *out)
 {
     (void)text, (void)out;
     return 0;
+}
+
+static size_t encode_base64(struct bytes data, uint8_t *out)
+{
+    return decode_base64(data, out);
 }
 
 #include "json/simd/plain.h"

@@ -61,4 +61,33 @@ KERNEL_TARGET static size_t decode_base64(struct bytes text, uint8_t *out)
     return done;
 }
 
+/* Each half of a register takes 12 bytes. Every letter's six bits are first brought within one pair
+ * of bytes, then to their place by a multiplication, which shifts each pair by its own count. */
+KERNEL_TARGET static size_t encode_base64(struct bytes data, uint8_t *out)
+{
+    enum { HALF = 12 };
+    const __m128i pairs = _mm_setr_epi8(1, 0, 2, 1, 4, 3, 5, 4, 7, 6, 8, 7, 10, 9, 11, 10);
+    const __m128i shifts =
+        _mm_setr_epi8('A', 'a' - 26, '0' - 52, '0' - 52, '0' - 52, '0' - 52, '0' - 52, '0' - 52,
+                      '0' - 52, '0' - 52, '0' - 52, '0' - 52, '+' - 62, '/' - 63, 0, 0);
+    size_t done = 0;
+
+    for (; data.size - done >= HALF + sizeof(__m128i);
+         done += 2 * (size_t)HALF, out += sizeof(__m256i)) {
+        const __m256i bytes =
+            _mm256_shuffle_epi8(_mm256_loadu2_m128i((const void *)(data.data + done + HALF),
+                                                    (const void *)(data.data + done)),
+                                _mm256_broadcastsi128_si256(pairs));
+        const __m256i sixes = _mm256_mulhi_epu16(bytes & _mm256_set1_epi32(0x0fc0fc00),
+                                                 _mm256_set1_epi32(0x04000040)) |
+                              _mm256_mullo_epi16(bytes & _mm256_set1_epi32(0x003f03f0),
+                                                 _mm256_set1_epi32(0x01000010));
+        const __m256i row = _mm256_sub_epi8(_mm256_subs_epu8(sixes, _mm256_set1_epi8(51)),
+                                            _mm256_cmpgt_epi8(sixes, _mm256_set1_epi8(25)));
+
+        _mm256_storeu_si256((void *)out, _mm256_add_epi8(sixes, nibble_lookup(shifts, row)));
+    }
+    return done;
+}
+
 #endif
