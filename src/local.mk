@@ -302,6 +302,7 @@ libbrokercat_a_SOURCES += \
 	src/pipeline/recipe_parts.h \
 	src/pipeline/record.c src/pipeline/record.h \
 	src/pipeline/signals.c src/pipeline/signals.h \
+	src/pipeline/stencil.c src/pipeline/stencil.h \
 	src/pipeline/transform.c src/pipeline/transform.h
 
 libbrokercat_a_SOURCES += \

@@ -55,6 +55,12 @@ struct json_span {
     int32_t past;
 };
 
+static inline struct bytes json_span_text(const struct json_span *span, const uint8_t *text,
+                                          const uint32_t *offsets)
+{
+    return bytes_between(text + offsets[span->first], text + offsets[span->last] + span->past);
+}
+
 /* Where a walk from a root found its values, which holds for any value of that shape. */
 struct json_memo {
     struct json_node root;
@@ -115,8 +121,7 @@ static inline void json_select(struct json_selection *selection, uint32_t root,
     struct bytes *const values = selection->values;
 
     for (size_t left = memo->spans.size; left; left -= sizeof *span, span++)
-        values[span->slot] =
-            bytes_between(text + offsets[span->first], text + offsets[span->last] + span->past);
+        values[span->slot] = json_span_text(span, text, offsets);
     if (memo->finds.size | memo->absent.size)
         json_select_again(selection, memo);
 }

@@ -21,6 +21,9 @@ void recorder_init(struct recorder *recorder, struct recipe *recipe, struct erro
         .filter = recipe->where ? filter_new(recipe->where) : NULL,
         .columns = memory_new(recipe->fields.count + 1, sizeof *recorder->columns),
     };
+    recorder->only_copies = recipe->fields.count && recorder->writes_json && !recipe->layout.meta &&
+                            !recipe->paths->meta_keys && !recipe->where &&
+                            !recipe->options.window && !recipe->needs_a_field;
     json_selection_init(&recorder->selection, &recipe->paths->selector);
     survey_init(&recorder->survey, recipe->paths);
     json_index_init(&recorder->meta_index);
@@ -47,6 +50,7 @@ void recorder_free(struct recorder *recorder)
     json_selection_free(&recorder->selection);
     filter_free(recorder->filter);
     free(recorder->columns);
+    stencil_free(&recorder->stencil);
 }
 
 static bool can_place(const struct window *window, const struct message *message)
@@ -228,6 +232,15 @@ enum unwrapped recorder_take(void *context, const struct message *message, const
                       "the records of this message take more than %zu bytes; raise --max-size",
                       recorder->most_output);
     return UNWRAP_DONE;
+}
+
+const struct stencil *recorder_stencil(struct recorder *recorder, const struct json_index *index)
+{
+    struct stencil *stencil = &recorder->stencil;
+
+    if (stencil->shape_id != index->shape_id)
+        stencil_make(stencil, &recorder->recipe->fields, &recorder->selection, index->shape_id);
+    return stencil->cuts.size ? stencil : NULL;
 }
 
 void record_write_reject(struct buffer *out, const struct message *message, const char *cause)

@@ -3,6 +3,7 @@
 #define PIPELINE_RECORD_H
 
 #include "pipeline/recipe_parts.h"
+#include "pipeline/stencil.h"
 
 struct recorder {
     /* Set for each message by `recorder_begin`. */
@@ -14,11 +15,13 @@ struct recorder {
     struct error *error;
     size_t most_output; /* of one message */
     bool writes_json;
+    bool only_copies; /* a record is an object of fields, from any body that can hold them */
 
     struct json_selection selection;
     struct filter *filter; /* may be NULL */
     struct survey survey;
     struct bytes *columns;
+    struct stencil stencil;
 
     struct buffer meta; /* the keys that paths name, as an object */
     struct json_index meta_index;
@@ -43,6 +46,10 @@ static inline void recorder_begin(struct recorder *recorder, struct buffer *out)
 
 /* Its context is the recorder. */
 body_taker recorder_take;
+
+/* Under `only_copies`, once the index's root has been given a record: the stencil for other lines
+ * of its shape, or NULL. */
+const struct stencil *recorder_stencil(struct recorder *recorder, const struct json_index *index);
 
 /* True if the user asked for a part of the source that the message is known not to be in. */
 bool recorder_passes_over(const struct recorder *recorder, const struct message *message);

@@ -137,22 +137,48 @@ static int transform_damaged(struct transform *transform, const struct parcel *p
     return conclude(transform, &parcel->message, REJECT(&transform->error, "%s", parcel->damage));
 }
 
+/* The lines from `line` on follow one that has just been concluded. Returns how many it took. */
+static size_t copy_lines(struct transform *transform, struct like_lines lines, size_t line)
+{
+    struct outcome *outcome = transform->outcome;
+
+    if (outcome->marks[outcome->mark_count - 1].verdict != VERDICT_WRITTEN)
+        return 0;
+
+    const struct stencil *stencil = recorder_stencil(&transform->recorder, lines.index);
+    return stencil
+               ? stencil_write(stencil, lines.index, line, lines.count, SPILL_BYTES, outcome) - line
+               : 0;
+}
+
+static int transform_run(struct transform *transform, struct message *message,
+                         struct like_lines lines)
+{
+    const struct body body = {.kind = BODY_JSON, .node = json_root(lines.index)};
+    const bool copies = lines.are_bodies && transform->recorder.only_copies;
+
+    for (size_t line = 0, taken; line < lines.count; line += taken) {
+        message->body = json_index_turn_to(lines.index, line);
+        if (begin(transform) < 0 ||
+            conclude(transform, message,
+                     lines.are_bodies ? recorder_take(&transform->recorder, message, &body)
+                                      : unwrap_line(transform->unwrapper, message)) < 0)
+            return -1;
+        taken = 1 + (copies ? copy_lines(transform, lines, line + 1) : 0);
+        message->offset += (int64_t)taken;
+    }
+    return 0;
+}
+
 /* Takes off `*rest` the lines that have the last one's shape, which need no scan of their own. */
 static int transform_like_lines(struct transform *transform, struct message *message,
                                 struct bytes *rest)
 {
     for (struct like_lines lines; (lines = unwrap_scan_lines(transform->unwrapper, *rest)).count;) {
-        const struct body body = {.kind = BODY_JSON, .node = json_root(lines.index)};
-
-        for (size_t line = 0; line < lines.count; line++, message->offset++) {
-            message->body = json_index_turn_to(lines.index, line);
-            if (begin(transform) < 0 ||
-                conclude(transform, message,
-                         lines.are_bodies ? recorder_take(&transform->recorder, message, &body)
-                                          : unwrap_line(transform->unwrapper, message)) < 0)
-                return -1;
-        }
-        *rest = bytes_between(bytes_end(message->body), bytes_end(*rest));
+        if (transform_run(transform, message, lines) < 0)
+            return -1;
+        *rest = bytes_between(bytes_end(json_index_turn_to(lines.index, lines.count - 1)),
+                              bytes_end(*rest));
         bytes_split(rest, '\n');
     }
     return 0;

@@ -285,3 +285,25 @@ def test_paths_agree_with_spark():
             assert json.loads(ours) == spark, case
         else:
             assert json.loads(ours) == json.loads(spark or "null"), case
+
+
+@pytest.mark.parametrize("fields", [
+    "a", "z=b.c,gone,a,b,again=a,whole=$", "gone,too", "last=b.d[-1],b.d[*]",
+    ",".join(f"f{i}=a" for i in range(300))])
+@pytest.mark.parametrize("spacing", [(",", ":"), (", ", ": ")])
+def test_runs_of_like_lines_give_what_each_line_gives_alone(tmp_path, fields, spacing):
+    """A condition that always holds has every record made on its own."""
+    draw = random.Random(6)
+    sizes = [0, 5, 31, 32, 33, 70, 9000]
+    lines = [json.dumps({"a": "x" * draw.choices(sizes, [50] * 6 + [1])[0],
+                         "b": {"c": draw.choice([None, -1.5, "é"]), "d": [1, number]},
+                         **({"gone": 1} if number // 100 % 7 == 3 else {})}, separators=spacing)
+             for number in range(3000)]
+    (tmp_path / "in").write_text("\n".join([*lines, ""]))
+    alone = tool.run(tmp_path / "in", "-f", fields, "-w", "b").stdout.splitlines()
+    assert len(alone) == len(lines)
+    assert tool.run(tmp_path / "in", "-f", fields).stdout.splitlines() == alone
+    for limit in (["-n", 1234], []):
+        tool.run(tmp_path / "in", "-f", fields, "-c", tmp_path / "c", "-o", tmp_path / "out",
+                 *limit)
+    assert (tmp_path / "out").read_bytes().splitlines() == alone
