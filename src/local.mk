@@ -26,6 +26,7 @@ libbrokercat_a_SOURCES += \
 	src/base/outcome.h \
 	src/base/roster.c src/base/roster.h \
 	src/base/table.c src/base/table.h \
+	src/base/varint.h \
 	src/base/wait.c src/base/wait.h \
 	src/base/window.c src/base/window.h
 

@@ -5,6 +5,7 @@
 #ifndef DECODE_AVRO_WIRE_H
 #define DECODE_AVRO_WIRE_H
 
+#include "base/varint.h"
 #include "decode/avro/schema.h"
 
 /* A reader stays in registers only if no call takes its address. */
@@ -62,22 +63,12 @@ AVRO_INLINE void avro_fail(struct avro_reader *reader, enum avro_fault fault)
 
 AVRO_INLINE uint64_t avro_read_varint(struct avro_reader *reader)
 {
-    uint64_t value = 0;
+    uint64_t number;
+    const enum varint_status status = varint_take(&reader->at, reader->end, &number);
 
-    if (LIKELY(reader->at != reader->end && *reader->at < 0x80))
-        return *reader->at++;
-    for (unsigned shift = 0; LIKELY(reader->at != reader->end); shift += 7) {
-        const uint64_t byte = *reader->at++;
-
-        if (UNLIKELY(shift == 63 && byte > 1)) {
-            avro_fail(reader, AVRO_BAD_NUMBER);
-            break;
-        }
-        value |= (byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return value;
-    }
-    avro_fail(reader, AVRO_CUT);
+    if (LIKELY(status == VARINT_SOUND))
+        return number;
+    avro_fail(reader, status == VARINT_CUT ? AVRO_CUT : AVRO_BAD_NUMBER);
     return 0;
 }
 

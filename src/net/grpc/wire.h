@@ -4,7 +4,7 @@
 #define NET_GRPC_WIRE_H
 
 #include "base/bytes.h"
-#include "base/memory.h"
+#include "base/varint.h"
 
 enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_SIZED = 2, WIRE_FIXED32 = 5 };
 
@@ -20,22 +20,12 @@ struct wire_field {
 
 static inline bool wire_take_varint(struct bytes *rest, uint64_t *number)
 {
-    enum { LONGEST = 10 };
+    const uint8_t *at = rest->data;
 
-    if (LIKELY(rest->size && rest->data[0] < 0x80)) {
-        *number = rest->data[0];
-        *rest = bytes_after(*rest, 1);
-        return true;
-    }
-    *number = 0;
-    for (size_t i = 0; i < rest->size && i < LONGEST; i++) {
-        *number |= (uint64_t)(rest->data[i] & 0x7f) << 7 * i;
-        if (rest->data[i] < 0x80) {
-            *rest = bytes_after(*rest, i + 1);
-            return true;
-        }
-    }
-    return false;
+    if (!rest->size || varint_take(&at, bytes_end(*rest), number) != VARINT_SOUND)
+        return false;
+    *rest = bytes_between(at, bytes_end(*rest));
+    return true;
 }
 
 /* Takes the next field off `*packed`. False at the end, and at damage, which it leaves there. */
