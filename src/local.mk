@@ -109,6 +109,7 @@ libbrokercat_a_SOURCES += \
 	src/decode/avro/wire.c src/decode/avro/wire.h
 
 libbrokercat_a_SOURCES += \
+	src/query/cost.c src/query/cost.h \
 	src/query/count.c src/query/count.h \
 	src/query/dialect.c src/query/dialect.h \
 	src/query/fields.c src/query/fields.h \

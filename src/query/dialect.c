@@ -1,34 +1,17 @@
 #include "query/dialect.h"
 
+#include "query/cost.h"
 #include "json/utf8.h"
 
 #include <stdlib.h>
 
-enum { MOST_DEPTH = 50, MOST_WEIGHT = 4000, MOST_RANGE = 65536, FIRST_NON_ASCII = 0x80 };
+enum { MOST_DEPTH = 50, MOST_RANGE = 65536, FIRST_NON_ASCII = 0x80 };
 
-/* regcomp follows every way through a stretch that takes no character. Slack stands for the
- * logarithm of that work: it grows with each anchor, each fork whose two ways may both be empty,
- * and each loop over nothing. At the limit regcomp takes about a second at worst. */
-enum { ANCHOR_SLACK = 1, FORK_SLACK = 2, LOOP_SLACK = 4, MOST_SLACK = 38 };
-
-/* glibc nests the optional copies of {0,N}, which costs far less than as many forks in a row. */
-enum { COPIES_A_FORK = 10 };
-
-#define UNBOUNDED SIZE_MAX
 #define REPEATS "*+?{"
 
-/* How far the translation has come. */
-struct progress {
-    size_t size;
-    size_t weight; /* atoms, once regcomp has copied them for each repeat */
-    size_t anchors;
-    size_t solid; /* the fewest atoms that have taken a character */
-    size_t slack; /* the most that has built up since the last of them */
-};
-
 struct group {
-    struct progress before;
-    size_t solid, slack; /* of its choices so far */
+    size_t start; /* in the translation */
+    struct group_cost cost;
 };
 
 struct translator {
@@ -36,7 +19,8 @@ struct translator {
     struct buffer *out;
     struct error *error;
     bool has_choice, has_loop;
-    struct progress now, before_atom;
+    struct cost now, before_atom;
+    size_t atom_start;                   /* in the translation */
     struct group groups[1 + MOST_DEPTH]; /* the first is the whole pattern */
     size_t depth;
 };
@@ -113,24 +97,6 @@ static int translate_bracket(struct translator *from)
     return refuse(from, "a '[' is not closed");
 }
 
-static void count_atom(struct progress *now, bool is_anchor)
-{
-    now->anchors += is_anchor;
-    now->solid += !is_anchor;
-    now->slack = is_anchor ? now->slack + ANCHOR_SLACK : 0;
-}
-
-/* The slack of choices that may be empty adds up. */
-static void end_choice(struct progress *now, struct group *group)
-{
-    if (group->solid == group->before.solid && now->solid == group->before.solid)
-        now->slack += FORK_SLACK;
-    group->solid = MIN(group->solid, now->solid);
-    group->slack = MAX(group->slack, now->slack);
-    now->slack = group->solid == group->before.solid ? group->slack : group->before.slack;
-    now->solid = group->before.solid;
-}
-
 /* glibc would take \d for d. */
 static int translate_escape(struct translator *from)
 {
@@ -138,9 +104,11 @@ static int translate_escape(struct translator *from)
 
     if (code == 0)
         return refuse(from, "a backslash ends the pattern");
-    count_atom(&from->now, code < FIRST_NON_ASCII && is_among((uint8_t)code, "bB<>`'"));
-    if (letter == 'b') /* to glibc, a choice of two anchors */
-        from->now.slack += FORK_SLACK;
+
+    const bool is_anchor = code < FIRST_NON_ASCII && is_among((uint8_t)code, "<>`'");
+    cost_add_atom(&from->now, letter == 'b' ? ATOM_WORD_EDGE
+                              : is_anchor   ? ATOM_ANCHOR
+                                            : ATOM_CHARACTER);
     if (letter == 'd') {
         buffer_add_string(from->out, code == 'd' ? "[0-9]" : "[^0-9]");
         return 0;
@@ -159,7 +127,7 @@ static int translate_atom(struct translator *from)
     const uint32_t code = take(from);
     struct group *group = &from->groups[from->depth];
 
-    from->now.size = from->out->size;
+    from->atom_start = from->out->size;
     from->before_atom = from->now;
     from->now.weight++;
     switch (code) {
@@ -168,7 +136,7 @@ static int translate_atom(struct translator *from)
     case '^': /* within a match, glibc lets these two match at a line end as well */
     case '$':
         buffer_add_string(from->out, code == '^' ? "\\`" : "\\'");
-        count_atom(&from->now, true);
+        cost_add_atom(&from->now, ATOM_ANCHOR);
         from->before_atom = from->now;
         return 0;
     case '(':
@@ -176,25 +144,25 @@ static int translate_atom(struct translator *from)
             return refuse(from, "POSIX has no '(?'; write '(', and [Aa] for either case");
         if (from->depth == MOST_DEPTH)
             return refuse(from, "the pattern is nested too deep");
-        from->groups[++from->depth] = (struct group){from->before_atom, .solid = SIZE_MAX};
+        from->groups[++from->depth] =
+            (struct group){from->atom_start, cost_open_group(from->before_atom)};
         from->before_atom = from->now;
         break;
     case ')':
         if (from->depth == 0)
             return refuse(from, "a ')' closes nothing; write \\) for the character");
-        end_choice(&from->now, group);
-        from->now.solid = group->solid;
-        from->now.slack = group->slack;
-        from->before_atom = group->before;
+        cost_close_group(&from->now, &group->cost);
+        from->before_atom = group->cost.before;
+        from->atom_start = group->start;
         from->depth--;
         break;
     case '|':
-        end_choice(&from->now, group);
+        cost_end_choice(&from->now, &group->cost);
         from->has_choice = true;
         from->before_atom = from->now;
         break;
     default:
-        count_atom(&from->now, false);
+        cost_add_atom(&from->now, ATOM_CHARACTER);
         break;
     }
     utf8_encode(from->out, code);
@@ -235,35 +203,15 @@ static int take_bounds(struct translator *from, size_t *least, size_t *most)
 }
 
 /* glibc forgets the anchors in its own copies of a group. */
-static void write_copies(struct translator *from, size_t least, size_t copies, const char *optional)
+static void write_copies(struct translator *from, struct repeat repeat)
 {
-    char *group = bytes_to_string(bytes_after(buffer_view(from->out), from->before_atom.size));
+    const char *optional = repeat.most == UNBOUNDED ? "*" : "?";
+    char *group = bytes_to_string(bytes_after(buffer_view(from->out), from->atom_start));
 
-    from->out->size = from->before_atom.size;
-    for (size_t i = 0; i < copies; i++)
-        buffer_format(from->out, "%s%s", group, i < least ? "" : optional);
+    from->out->size = from->atom_start;
+    for (size_t i = 0; i < repeat_copies(repeat); i++)
+        buffer_format(from->out, "%s%s", group, i < repeat.least ? "" : optional);
     free(group);
-}
-
-static void count_repeat(struct progress *now, struct progress before, size_t least, size_t most,
-                         size_t copies)
-{
-    if (now->solid == before.solid) {
-        const size_t each = now->slack - before.slack;
-        const size_t anchors = MIN(now->anchors - before.anchors, each);
-
-        /* A loop is gone through again for each mix of its anchors. */
-        now->slack = before.slack + each * copies;
-        if (most == UNBOUNDED)
-            now->slack += LOOP_SLACK * (1 + anchors * anchors);
-        else if (least < most)
-            now->slack +=
-                FORK_SLACK * (anchors ? most - least : 1 + (most - least) / COPIES_A_FORK);
-    } else if (least == 0) {
-        now->solid = before.solid;
-        now->slack = MAX(now->slack, before.slack);
-    }
-    now->weight += (now->weight - before.weight) * (MAX(copies, 1) - 1);
 }
 
 static int translate_repeat(struct translator *from)
@@ -279,11 +227,11 @@ static int translate_repeat(struct translator *from)
     if (is_among(peek(from, 0), REPEATS))
         return refuse(from, "a repeat follows a repeat; put the first in brackets");
 
-    const size_t copies = most == UNBOUNDED ? least + 1 : most;
+    const struct repeat repeat = {least, most};
     from->has_loop |= most == UNBOUNDED;
-    count_repeat(&from->now, from->before_atom, least, most, copies);
+    cost_add_repeat(&from->now, from->before_atom, repeat);
     if (from->now.anchors > from->before_atom.anchors && from->now.weight <= MOST_WEIGHT)
-        write_copies(from, least, copies, most == UNBOUNDED ? "*" : "?");
+        write_copies(from, repeat);
     else if (most == UNBOUNDED)
         buffer_format(from->out, "{%zu,}", least);
     else
@@ -304,8 +252,10 @@ static void find_literal(struct bytes source, struct dialect *dialect)
 
 int dialect_translate(struct bytes source, struct dialect *dialect, struct error *error)
 {
-    struct translator from = {
-        .rest = source, .out = &dialect->text, .error = error, .groups[0].solid = SIZE_MAX};
+    struct translator from = {.rest = source,
+                              .out = &dialect->text,
+                              .error = error,
+                              .groups[0].cost = cost_open_group((struct cost){0})};
 
     *dialect = (struct dialect){.is_ascii = true};
     for (size_t i = 0; i < source.size; i++) {
@@ -318,15 +268,9 @@ int dialect_translate(struct bytes source, struct dialect *dialect, struct error
     while (from.rest.size) {
         const bool repeats = is_among(peek(&from, 0), REPEATS);
 
-        if ((repeats ? translate_repeat(&from) : translate_atom(&from)) < 0)
+        if ((repeats ? translate_repeat(&from) : translate_atom(&from)) < 0 ||
+            cost_check(from.now, error) < 0)
             return -1;
-        if (from.now.weight > MOST_WEIGHT)
-            return error_set(error, STATUS_USAGE,
-                             "the pattern has over %d parts once its repeats are written out",
-                             MOST_WEIGHT);
-        if (from.now.slack > MOST_SLACK)
-            return refuse(&from, "too many anchors, or parts that may match nothing, follow one "
-                                 "another; leave out those that add nothing");
     }
     dialect->may_rescan = from.has_loop && (!dialect->at_start || from.has_choice);
     return 0;
