@@ -163,6 +163,8 @@ static int finish_pending(struct delivery *delivery, struct error *error)
     struct buffer room = {0};
     struct timespec since = {0};
 
+    if (pending_drop_ahead(delivery->checkpoint, error) < 0)
+        return -1;
     bookmark_init_change(&change);
 
     int result = pending_read(delivery->checkpoint, &pending, &room, &since, error);

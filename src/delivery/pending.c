@@ -115,13 +115,19 @@ int pending_replace(struct checkpoint *checkpoint, const struct pending *pending
                     struct error *error)
 {
     struct layout layout = {.path = pending_path(checkpoint, pending->commit)};
-    const char *next = pending_path(checkpoint, pending->commit + 1);
 
-    /* Its marks would not allow for lines that are appended anew. The folder is synced below. */
-    if (unlink(next) < 0 && errno != ENOENT)
-        return error_system(error, STATUS_OUTPUT, "cannot remove %s", next);
     lay_out(checkpoint, pending, layout.pieces);
     return durable_replace(layout.path, checkpoint->paths[PART_NEW], fill, &layout, error);
+}
+
+/* The removal needs no sync: that of the folder precedes a run's first commit. */
+int pending_drop_ahead(const struct checkpoint *checkpoint, struct error *error)
+{
+    const char *path = pending_path(checkpoint, checkpoint->state.commits + 2);
+
+    if (unlink(path) < 0 && errno != ENOENT)
+        return error_system(error, STATUS_OUTPUT, "cannot remove %s", path);
+    return 0;
 }
 
 /* Leaves the lines with only their size. */

@@ -29,10 +29,13 @@ void stage_close(struct stage *stage);
 int pending_write(struct stage *stage, const struct pending *pending, struct error *error);
 int pending_sync(const struct stage *stage, const struct pending *pending, struct error *error);
 
-/* For one that was read: it stands until this takes its place. One that was staged after it, of
- * which nothing has been appended, is dropped. */
+/* For one that was read: it stands until this takes its place. */
 int pending_replace(struct checkpoint *checkpoint, const struct pending *pending,
                     struct error *error);
+
+/* Before a run's first commit: removes what may be staged for the one after it. None of that has
+ * been appended, and it follows a commit that this run may make otherwise. */
+int pending_drop_ahead(const struct checkpoint *checkpoint, struct error *error);
 
 /* False if it is torn: then none of it has been appended. The text is padded. */
 bool pending_parse(struct bytes text, struct pending *pending);

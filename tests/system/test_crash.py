@@ -96,19 +96,46 @@ def test_a_file_rotated_away_between_two_groups_is_synced(tmp_path):
     machine.check(backlog.bodies, ordered=True, outputs=[old, machine.output])
 
 
-def test_recovery_drops_the_group_staged_after_the_one_it_finishes(tmp_path):
-    """It was marked against a file that recovery may have left otherwise."""
-    def stage_two(machine):
-        machine.run([*backlog.arguments, "-n", 0])
+@pytest.mark.parametrize("first", [b"first\n", b""])
+def test_recovery_drops_a_group_that_was_staged_ahead_of_its_turn(tmp_path, first):
+    """The commit before it may have had no lines, and so have left no trace."""
+    def stage_ahead(machine):
+        machine.run([tmp_path / "in", "-n", 0])
         number = json.loads(machine.checkpoint.read_text())["commit"]
-        for commit, lines in (number + 1, b"first\n"), (number + 2, b"second\n"):
-            crash.stage(machine.checkpoint, machine.output, lines,
-                        {"commit": commit, "positions": {"gone": None}})
+        for commit, lines in (number + 1, first), (number + 2, b"second\n"):
+            if lines:
+                crash.stage(machine.checkpoint, machine.output, lines,
+                            {"commit": commit, "positions": {"gone": None}})
 
     backlog = Backlog(tmp_path, 9, count=10)
-    for machine in backlog.each_crash(stage_two):
+    for machine in backlog.each_crash(stage_ahead):
         backlog.finish(machine)
-        assert machine.output.read_bytes().startswith(b"first\n{")
+        text = machine.output.read_bytes()
+        assert text.startswith(first + b"{") and b"second" not in text
+
+
+@pytest.mark.parametrize("seed", range(crash.ROUNDS))
+def test_groups_with_and_without_lines_through_several_crashes(tmp_path, seed):
+    """The file grows, so each run cuts its groups elsewhere."""
+    chance = random.Random(seed)
+    for _ in range(25):
+        machine = crash.Machine(tmp_path, chance)
+        arguments, wanted = [tmp_path / "in", "-w", "n >= 0"], []
+        (tmp_path / "in").write_bytes(b"")
+        for _ in range(4):
+            with (tmp_path / "in").open("ab") as file:
+                for is_kept in chance.choices([False, True], k=3):
+                    body = b'{"n":%d,"pad":"%s"}' % (
+                        (len(wanted), b"") if is_kept else (-1, b"x" * 500_000))
+                    file.write(body + b"\n")
+                    wanted += [body] * is_kept
+            machine.stall_ms = 5
+            machine.run(arguments, step=chance.randint(1, 30))
+            if chance.random() < 0.3:
+                machine.cut_power()
+        assert not machine.run(arguments)
+        machine.check(wanted, ordered=True)
+        machine.remove()
 
 
 @pytest.mark.parametrize("reset", [[], ["--reset"]])
