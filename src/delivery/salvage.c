@@ -144,3 +144,13 @@ int salvage(const struct ledger *ledger, struct append *append, struct timespec 
                    ledger->path);
     return 0;
 }
+
+int salvage_header(const struct ledger *ledger, struct error *error)
+{
+    struct bytes header = ledger->header;
+    struct stat file;
+
+    if (fstat(ledger->fd, &file) < 0 || file.st_size > (off_t)header.size)
+        return 0;
+    return mend(ledger->path, &(struct ledger_mark){0}, &header, error) < 0 ? -1 : 0;
+}

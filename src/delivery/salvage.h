@@ -15,4 +15,7 @@ struct append {
 int salvage(const struct ledger *ledger, struct append *append, struct timespec since,
             struct error *error);
 
+/* Finishes the header, if the open ledger's file holds only what a crash left of that. */
+int salvage_header(const struct ledger *ledger, struct error *error);
+
 #endif

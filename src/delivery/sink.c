@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/io.h"
 #include "delivery/durable.h"
+#include "delivery/salvage.h"
 #include "format/terminal.h"
 
 #include <errno.h>
@@ -27,8 +28,11 @@ int sink_open_path(struct sink *sink, struct ledger ledger, bool lazy, struct er
         return 0;
     if (ledger_open(&sink->ledger, error) < 0)
         return -1;
-    if (ledger.header.size)
-        ledger_check_header(&sink->ledger);
+    if (!ledger.header.size)
+        return 0;
+    if (salvage_header(&sink->ledger, error) < 0)
+        return -1;
+    ledger_check_header(&sink->ledger);
     return 0;
 }
 
