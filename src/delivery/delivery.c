@@ -12,6 +12,8 @@
 
 enum {
     LARGE_GROUP = 4 * MIB, /* spreads the cost of the syncs, or of starting a command */
+    STAGED_GROUP = 3 * MIB,
+    RIPE_STAGED_GROUP = 1 * MIB, /* so that there is one to stage while the last is appended */
     PLAIN_GROUP = 512 * KIB,
     PIPE_GROUP = 16 * KIB, /* what a slow reader gets again if it is stopped */
     PIPE_SIZE = 1 * MIB,
@@ -28,7 +30,8 @@ struct delivery {
     bool drains;  /* groups wait for a pipe's reader */
     struct stage stage;
     struct uptake uptake;
-    struct group taken; /* what the sink has got, and awaits its commit; it holds no lines */
+    struct group staged; /* if used, it is pending, and none of it has been appended */
+    struct group taken;
     int64_t sample_at;
     _Atomic int64_t give_up_at;
     struct buffer confirmed;
@@ -63,14 +66,6 @@ static int commit(struct delivery *delivery, const struct group *group, struct e
     return 0;
 }
 
-int delivery_settle(struct delivery *delivery, struct error *error)
-{
-    const int result = delivery->taken.used ? commit(delivery, &delivery->taken, error) : 0;
-
-    group_clear(&delivery->taken);
-    return result;
-}
-
 static int mark_appends(struct delivery *delivery, struct pending *pending, struct error *error)
 {
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
@@ -90,48 +85,73 @@ static int make_appends(struct delivery *delivery, const struct pending *pending
         struct sink *sink = &delivery->sinks[lane];
         const struct bytes lines = pending->appends[lane].lines;
 
-        if (lines.size == 0)
-            continue;
-        sink->unsynced = true;
-        if (ledger_append(&sink->ledger, lines, error) < 0)
+        sink->unsynced |= lines.size > 0;
+        if (lines.size && ledger_append(&sink->ledger, lines, error) < 0)
             return -1;
-        durable_hasten(sink->ledger.fd);
     }
     return 0;
 }
 
-/* The disk takes the last group's lines and this one's copy at the same time. Still, no line is
- * appended before every earlier one is committed, so a crash interrupts one append at most. */
-static int append_exactly(struct delivery *delivery, struct pending *pending, struct error *error)
+/* Those of the group's lines that are bound for a ledger. */
+static struct pending pending_of(const struct delivery *delivery, struct group *group)
 {
-    pending->commit = delivery->checkpoint->state.commits + (delivery->taken.used ? 2 : 1);
-    if (mark_appends(delivery, pending, error) < 0 ||
-        pending_write(&delivery->stage, pending, error) < 0 ||
-        delivery_settle(delivery, error) < 0 || pending_sync(&delivery->stage, pending, error) < 0)
+    struct pending pending = {.change = &group->change};
+
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        if (delivery->sinks[lane].kind == SINK_LEDGER)
+            pending.appends[lane].lines = buffer_view(&group->lines[lane]);
+    return pending;
+}
+
+static int append_staged(struct delivery *delivery, struct error *error)
+{
+    const struct pending pending = pending_of(delivery, &delivery->staged);
+
+    return make_appends(delivery, &pending, error);
+}
+
+static int commit_staged(struct delivery *delivery, struct error *error)
+{
+    const int result = delivery->staged.used ? commit(delivery, &delivery->staged, error) : 0;
+
+    group_clear(&delivery->staged);
+    return result;
+}
+
+int delivery_settle(struct delivery *delivery, struct error *error)
+{
+    return append_staged(delivery, error) < 0 ? -1 : commit_staged(delivery, error);
+}
+
+/* Stages one group around the append of the one before, so that the disk works meanwhile. No line
+ * is appended before every earlier one is committed, so a crash interrupts one append at most. */
+static int stage_next(struct delivery *delivery, struct pending *pending, struct error *error)
+{
+    struct stage *stage = &delivery->stage;
+
+    pending->commit = delivery->checkpoint->state.commits + (delivery->staged.used ? 2 : 1);
+    if (pending_write_lines(stage, pending, error) < 0 || append_staged(delivery, error) < 0 ||
+        mark_appends(delivery, pending, error) < 0 ||
+        pending_write_head(stage, pending, error) < 0 || commit_staged(delivery, error) < 0)
         return -1;
-    return make_appends(delivery, pending, error);
+    return pending_sync(stage, pending, error);
 }
 
 static int write_exactly(struct delivery *delivery, struct group *group, struct error *error)
 {
-    struct pending pending = {.change = &group->change};
-    size_t size = 0;
+    struct pending pending = pending_of(delivery, group);
 
-    for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
-        const struct bytes lines = buffer_view(&group->lines[lane]);
-
-        if (delivery->sinks[lane].kind == SINK_LEDGER)
-            size += (pending.appends[lane].lines = lines).size;
-        else if (sink_write(&delivery->sinks[lane], lines, error) < 0)
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        if (delivery->sinks[lane].kind != SINK_LEDGER &&
+            sink_write(&delivery->sinks[lane], buffer_view(&group->lines[lane]), error) < 0)
             return -1;
-    }
-    if ((size ? append_exactly(delivery, &pending, error) : delivery_settle(delivery, error)) < 0)
+    if (!pending.appends[LANE_OUTPUT].lines.size && !pending.appends[LANE_REJECTS].lines.size)
+        return delivery_settle(delivery, error) < 0 ? -1 : commit(delivery, group, error);
+    if (stage_next(delivery, &pending, error) < 0)
         return -1;
+    group_move(&delivery->staged, group);
     /* The next group must know its number, and an empty change may not use one up. */
-    if (bookmark_is_empty(&group->change))
-        return commit(delivery, group, error);
-    group_take_receipt(&delivery->taken, group);
-    return 0;
+    return bookmark_is_empty(&delivery->staged.change) ? delivery_settle(delivery, error) : 0;
 }
 
 static int salvage_appends(struct delivery *delivery, struct pending *pending,
@@ -171,7 +191,7 @@ static int finish_pending(struct delivery *delivery, struct error *error)
     if (result > 0 &&
         (salvage_appends(delivery, &pending, since, error) < 0 ||
          mark_appends(delivery, &pending, error) < 0 ||
-         pending_replace(delivery->checkpoint, &pending, error) < 0 ||
+         pending_replace(&delivery->stage, &pending, error) < 0 ||
          make_appends(delivery, &pending, error) < 0 || sync_sinks(delivery, error) < 0 ||
          commit_change(delivery, &change, error) < 0))
         result = -1;
@@ -220,6 +240,7 @@ struct delivery *delivery_new(const struct delivery_options *options, struct err
     delivery->commits = options->checkpoint || options->consume;
     delivery->stage = stage_of(options->checkpoint);
     delivery->give_up_at = MS_NEVER;
+    group_init(&delivery->staged);
     group_init(&delivery->taken);
     if (open_sinks(delivery, options, error) < 0 ||
         (options->checkpoint && finish_pending(delivery, error) < 0)) {
@@ -243,6 +264,7 @@ void delivery_free(struct delivery *delivery)
         sink_close(&delivery->sinks[lane]);
     stage_close(&delivery->stage);
     uptake_free(&delivery->uptake);
+    group_free(&delivery->staged);
     group_free(&delivery->taken);
     buffer_free(&delivery->confirmed);
     free(delivery);
@@ -261,9 +283,11 @@ static bool has_costly_groups(const struct delivery *delivery)
 
 void delivery_shape_groups(const struct delivery *delivery, struct gather_rules *rules)
 {
-    rules->group_size = has_costly_groups(delivery) ? LARGE_GROUP
-                        : delivery->drains          ? PIPE_GROUP
-                                                    : PLAIN_GROUP;
+    rules->group_size = delivery->exact               ? STAGED_GROUP
+                        : has_costly_groups(delivery) ? LARGE_GROUP
+                        : delivery->drains            ? PIPE_GROUP
+                                                      : PLAIN_GROUP;
+    rules->ripe_size = delivery->exact ? RIPE_STAGED_GROUP : rules->group_size;
     rules->splits = delivery->drains;
     rules->keeps_places = delivery->checkpoint != NULL;
 }
@@ -290,9 +314,10 @@ static int commit_taken(struct delivery *delivery, struct error *error)
     if (clock_ms() < delivery->sample_at || !delivery->uptake.groups.count)
         return 0;
     delivery->sample_at = clock_after(UPTAKE_SAMPLE_MS);
+    group_clear(&delivery->taken);
     if (!uptake_collect(&delivery->uptake, &delivery->taken))
         return error_cancelled(error);
-    return delivery_settle(delivery, error);
+    return delivery->taken.used ? commit(delivery, &delivery->taken, error) : 0;
 }
 
 static int write_to_reader(struct delivery *delivery, struct group *group, struct error *error)
@@ -343,7 +368,8 @@ int delivery_tick(struct delivery *delivery, int64_t *again_at, struct error *er
 
 int delivery_reopen(struct delivery *delivery, struct error *error)
 {
-    if (delivery->commits && sync_sinks(delivery, error) < 0)
+    if (delivery_settle(delivery, error) < 0 ||
+        (delivery->commits && sync_sinks(delivery, error) < 0))
         return -1;
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
         struct ledger *ledger = &delivery->sinks[lane].ledger;
@@ -383,6 +409,7 @@ int delivery_close(struct delivery *delivery, bool whole, struct error *error)
     /* A first run that failed before it began must not fix where later ones start. */
     if (!delivery->checkpoint || (!delivery->checkpoint->exists && !whole))
         return 0;
+    group_clear(&delivery->taken);
     if (delivery_settle(delivery, error) < 0 ||
         commit_change(delivery, &delivery->taken.change, error) < 0)
         return -1;

@@ -39,10 +39,10 @@ void delivery_free(struct delivery *delivery);
 
 void delivery_set_receipts(struct delivery *delivery, struct receipts receipts);
 
-/* What suits the sink: sets `group_size`, `splits` and `keeps_places`. */
+/* What suits the sink: sets the two sizes, `splits` and `keeps_places`. */
 void delivery_shape_groups(const struct delivery *delivery, struct gather_rules *rules);
 
-/* How long after one group the next should wait to grow, unless it is full or urgent. */
+/* How long after one group the next should wait to grow, unless it is ripe or urgent. */
 int64_t delivery_pace_ms(const struct delivery *delivery);
 
 /* True if commits wait for a pipe's reader or a command. */
@@ -51,10 +51,10 @@ bool delivery_is_slow(const struct delivery *delivery);
 /* The pipe whose POLLERR says that the output's reader has gone, or -1. */
 int delivery_pipe_fd(const struct delivery *delivery);
 
-/* Writes the group and commits it, now or in a later call. */
+/* Writes the group and commits it, now or in a later call. It may leave the group empty. */
 int delivery_write(struct delivery *delivery, struct group *group, struct error *error);
 
-/* When no group is ready: makes the commit that was left to overlap with the next one's write. */
+/* When no group is ready: finishes the one that was left to overlap with the next. */
 int delivery_settle(struct delivery *delivery, struct error *error);
 
 /* Does what has become due, and sets the time on the steady clock for the next call. */

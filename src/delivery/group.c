@@ -42,12 +42,14 @@ size_t group_size(const struct group *group)
            group->change.unconfirmed.count * ID_COST;
 }
 
-void group_take_receipt(struct group *to, struct group *from)
+void group_move(struct group *to, struct group *from)
 {
-    to->change = from->change;
-    to->parcels = from->parcels;
+    const struct group cleared = *to;
+
+    *to = *from;
     to->used = true;
-    bookmark_init_change(&from->change);
+    *from = cleared;
+    from->parcels = to->parcels;
 }
 
 static struct share choose_share(const struct gatherer *gatherer, const struct outcome *outcome,

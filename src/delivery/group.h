@@ -20,12 +20,13 @@ void group_clear(struct group *group);
 void group_free(struct group *group);
 size_t group_size(const struct group *group);
 
-/* Moves all that the commit of `from` needs into the cleared `to`. The lines stay. */
-void group_take_receipt(struct group *to, struct group *from);
+/* `to` is cleared, and `from` is afterwards. It keeps its count of parcels. */
+void group_move(struct group *to, struct group *from);
 
 struct gather_rules {
     size_t group_size; /* a group this large is full */
-    bool splits;       /* a group may end within a batch, to stay near that size */
+    size_t ripe_size;  /* and one this large is not kept waiting for more */
+    bool splits;       /* a group may end within a batch, to stay near `group_size` */
     bool keeps_places; /* there is a checkpoint */
     bool stops_at_reject;
     bool rejects_among_records;

@@ -11,6 +11,10 @@
 
 enum { GUARD_SIZE = 256 };
 
+/* A larger write takes huge pages for the cache, which a virtual machine may first have to fetch
+ * back from its host. */
+enum { WRITE_SIZE = 512 * KIB, WRITES_A_FLUSH = 2 };
+
 /* A spreadsheet that saved the file may have added a byte-order mark and CRs. */
 void ledger_check_header(const struct ledger *ledger)
 {
@@ -145,9 +149,24 @@ static int cut_torn_line(const struct ledger *ledger, struct bytes lines)
     return ftruncate(ledger->fd, ledger->length + (last ? last + 1 - lines.data : 0));
 }
 
+/* The disk takes the first pieces while the rest are written. */
+static int write_for_sync(int fd, struct bytes lines)
+{
+    for (size_t count = 1; lines.size; count++) {
+        const struct bytes piece = bytes_at(lines.data, MIN(lines.size, WRITE_SIZE));
+
+        if (io_write(fd, piece) < 0)
+            return -1;
+        lines = bytes_after(lines, piece.size);
+        if (count % WRITES_A_FLUSH == 0 || !lines.size)
+            durable_hasten(fd);
+    }
+    return 0;
+}
+
 int ledger_append(struct ledger *ledger, struct bytes lines, struct error *error)
 {
-    if (io_write(ledger->fd, lines) == 0) {
+    if ((ledger->syncs ? write_for_sync : io_write)(ledger->fd, lines) == 0) {
         ledger->length += (int64_t)lines.size;
         return 0;
     }

@@ -9,45 +9,62 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* A line with the checksum of the rest, a line of JSON, then the lines of each lane. */
-enum { PIECE_HEAD, PIECE_LANES, PIECE_COUNT = PIECE_LANES + LANE_COUNT, SUM_SIZE = 9 };
+/* A line with a checksum, a line of JSON, then the lines of each lane. The first two are the head.
+ */
+enum { SUM_SIZE = 9 };
 
 static const char *const lane_keys[] = {[LANE_REJECTS] = "rejects", [LANE_OUTPUT] = "output"};
 
-static void write_sum(const struct bytes pieces[PIECE_COUNT], char sum[SUM_SIZE + 1])
+static uint32_t crc_of_lines(const struct pending *pending)
 {
-    uint32_t crc = bytes_crc(0, bytes_after(pieces[PIECE_HEAD], SUM_SIZE));
+    uint32_t crc = 0;
 
-    for (size_t i = PIECE_LANES; i < PIECE_COUNT; i++)
-        if (pieces[i].size)
-            crc = bytes_crc(crc, pieces[i]);
-    snprintf(sum, SUM_SIZE + 1, "%08" PRIx32 "\n", crc);
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        crc = bytes_crc(crc, pending->appends[lane].lines);
+    return crc;
 }
 
-static void lay_out(struct checkpoint *checkpoint, const struct pending *pending,
-                    struct bytes pieces[PIECE_COUNT])
+static void write_sum(uint32_t lines_crc, struct bytes head, char sum[SUM_SIZE + 1])
 {
-    struct buffer *head = &checkpoint->text;
-    char sum[SUM_SIZE + 1];
+    snprintf(sum, SUM_SIZE + 1, "%08" PRIx32 "\n",
+             bytes_crc(lines_crc, bytes_after(head, SUM_SIZE)));
+}
 
-    head->size = 0;
-    buffer_format(head, "%*s{", SUM_SIZE, "");
+/* The start of the head, which has the same size whatever the marks are. */
+static void write_appends(const struct pending *pending, struct buffer *out)
+{
+    buffer_format(out, "%*s{", SUM_SIZE, "");
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
         const struct append *append = &pending->appends[lane];
 
-        buffer_format(head,
-                      "\"%s\":{\"size\":%zu,\"inode\":%" PRId64 ",\"length\":%" PRId64
-                      ",\"guard\":%" PRIu32 "},",
+        buffer_format(out,
+                      "\"%s\":{\"size\":%zu,\"inode\":%20" PRId64 ",\"length\":%20" PRId64
+                      ",\"guard\":%10" PRIu32 "},",
                       lane_keys[lane], append->lines.size, (int64_t)append->mark.inode,
                       append->mark.length, append->mark.guard);
-        pieces[PIECE_LANES + lane] = append->lines;
     }
-    buffer_add_string(head, "\"then\":");
-    state_write_commit(pending->commit, pending->change, NO_BYTES, head);
-    buffer_add_string(head, "}\n");
-    pieces[PIECE_HEAD] = buffer_view(head);
-    write_sum(pieces, sum);
-    memcpy(head->data, sum, SUM_SIZE);
+}
+
+static void draft_head(struct stage *stage, const struct pending *pending)
+{
+    stage->head.size = 0;
+    write_appends(pending, &stage->head);
+    buffer_add_string(&stage->head, "\"then\":");
+    state_write_commit(pending->commit, pending->change, NO_BYTES, &stage->head);
+    buffer_add_string(&stage->head, "}\n");
+    stage->crc = crc_of_lines(pending);
+}
+
+static void complete_head(struct stage *stage, const struct pending *pending)
+{
+    struct buffer start = {0};
+    char sum[SUM_SIZE + 1];
+
+    write_appends(pending, &start);
+    memcpy(stage->head.data, start.data, start.size);
+    buffer_free(&start);
+    write_sum(stage->crc, buffer_view(&stage->head), sum);
+    memcpy(stage->head.data, sum, SUM_SIZE);
 }
 
 const char *pending_path(const struct checkpoint *checkpoint, int64_t commit)
@@ -57,45 +74,58 @@ const char *pending_path(const struct checkpoint *checkpoint, int64_t commit)
 
 struct stage stage_of(struct checkpoint *checkpoint)
 {
-    return (struct stage){checkpoint, {-1, -1}};
+    return (struct stage){checkpoint, .fds = {-1, -1}};
 }
 
 void stage_close(struct stage *stage)
 {
     for (size_t i = 0; i < COUNT_OF(stage->fds); i++)
         io_close(&stage->fds[i]);
+    buffer_free(&stage->head);
 }
 
-struct layout {
-    const char *path;
-    struct bytes pieces[PIECE_COUNT];
-};
-
-static int write_pieces(const struct layout *layout, int fd, struct error *error)
+static int put_lines(const struct stage *stage, const struct pending *pending, int fd,
+                     struct error *error)
 {
-    for (size_t i = 0; i < PIECE_COUNT; i++)
-        if (io_write(fd, layout->pieces[i]) < 0)
-            return error_system(error, STATUS_OUTPUT, "cannot write %s", layout->path);
+    lseek(fd, (off_t)stage->head.size, SEEK_SET);
+    for (enum lane lane = 0; lane < LANE_COUNT; lane++)
+        if (io_write(fd, pending->appends[lane].lines) < 0)
+            return error_system(error, STATUS_OUTPUT, "cannot write %s",
+                                pending_path(stage->checkpoint, pending->commit));
     return 0;
 }
 
-int pending_write(struct stage *stage, const struct pending *pending, struct error *error)
+static int put_head(const struct stage *stage, const struct pending *pending, int fd,
+                    struct error *error)
+{
+    lseek(fd, 0, SEEK_SET);
+    if (io_write(fd, buffer_view(&stage->head)) < 0)
+        return error_system(error, STATUS_OUTPUT, "cannot write %s",
+                            pending_path(stage->checkpoint, pending->commit));
+    return 0;
+}
+
+/* Writing over the same blocks spares the file system's own journal. */
+int pending_write_lines(struct stage *stage, const struct pending *pending, struct error *error)
 {
     struct checkpoint *checkpoint = stage->checkpoint;
-    struct layout layout = {.path = pending_path(checkpoint, pending->commit)};
     int *fd = &stage->fds[pending->commit % 2];
 
     if (!checkpoint->exists && checkpoint_fold(checkpoint, error) < 0)
         return -1;
-    if (*fd < 0 && (*fd = durable_open(layout.path, 0, error)) < 0)
+    if (*fd < 0 && (*fd = durable_open(pending_path(checkpoint, pending->commit), 0, error)) < 0)
         return -1;
-    /* Writing over the same blocks spares the file system's own journal. */
-    lseek(*fd, 0, SEEK_SET);
-    lay_out(checkpoint, pending, layout.pieces);
-    if (write_pieces(&layout, *fd, error) < 0)
+    draft_head(stage, pending);
+    if (put_lines(stage, pending, *fd, error) < 0)
         return -1;
     durable_hasten(*fd);
     return 0;
+}
+
+int pending_write_head(struct stage *stage, const struct pending *pending, struct error *error)
+{
+    complete_head(stage, pending);
+    return put_head(stage, pending, stage->fds[pending->commit % 2], error);
 }
 
 int pending_sync(const struct stage *stage, const struct pending *pending, struct error *error)
@@ -104,20 +134,30 @@ int pending_sync(const struct stage *stage, const struct pending *pending, struc
                         pending_path(stage->checkpoint, pending->commit), error);
 }
 
+struct replacement {
+    const struct stage *stage;
+    const struct pending *pending;
+    const char *path;
+};
+
 static int fill(const void *context, int fd, struct error *error)
 {
-    const struct layout *layout = context;
+    const struct replacement *next = context;
 
-    return write_pieces(layout, fd, error) < 0 ? -1 : durable_sync(fd, layout->path, error);
+    if (put_lines(next->stage, next->pending, fd, error) < 0 ||
+        put_head(next->stage, next->pending, fd, error) < 0)
+        return -1;
+    return durable_sync(fd, next->path, error);
 }
 
-int pending_replace(struct checkpoint *checkpoint, const struct pending *pending,
-                    struct error *error)
+int pending_replace(struct stage *stage, const struct pending *pending, struct error *error)
 {
-    struct layout layout = {.path = pending_path(checkpoint, pending->commit)};
+    const struct replacement next = {stage, pending,
+                                     pending_path(stage->checkpoint, pending->commit)};
 
-    lay_out(checkpoint, pending, layout.pieces);
-    return durable_replace(layout.path, checkpoint->paths[PART_NEW], fill, &layout, error);
+    draft_head(stage, pending);
+    complete_head(stage, pending);
+    return durable_replace(next.path, stage->checkpoint->paths[PART_NEW], fill, &next, error);
 }
 
 /* The removal needs no sync: that of the folder precedes a run's first commit. */
@@ -175,16 +215,16 @@ bool pending_parse(struct bytes text, struct pending *pending)
     if (!rest.data || !read_head(line, pending))
         return false;
 
-    struct bytes pieces[PIECE_COUNT] = {bytes_between(text.data, rest.data)};
+    const struct bytes head = bytes_between(text.data, rest.data);
     for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
         struct bytes *lines = &pending->appends[lane].lines;
 
         if (lines->size > rest.size)
             return false;
-        pieces[PIECE_LANES + lane] = *lines = bytes_at(rest.data, lines->size);
+        *lines = bytes_at(rest.data, lines->size);
         rest = bytes_after(rest, lines->size);
     }
-    write_sum(pieces, sum);
+    write_sum(crc_of_lines(pending), head, sum);
     return bytes_start_with(text, bytes_of(sum));
 }
 

@@ -20,18 +20,23 @@ struct pending {
 struct stage {
     struct checkpoint *checkpoint;
     int fds[2];
+
+    /* Of the one that is being written. */
+    struct buffer head;
+    uint32_t crc;
 };
 
 struct stage stage_of(struct checkpoint *checkpoint);
 void stage_close(struct stage *stage);
 
-/* Overwrites the last but one, which must have been committed. It lasts once it is synced. */
-int pending_write(struct stage *stage, const struct pending *pending, struct error *error);
+/* These three, in this order, overwrite the last but one, which must have been committed. Only the
+ * second needs the marks. */
+int pending_write_lines(struct stage *stage, const struct pending *pending, struct error *error);
+int pending_write_head(struct stage *stage, const struct pending *pending, struct error *error);
 int pending_sync(const struct stage *stage, const struct pending *pending, struct error *error);
 
 /* For one that was read: it stands until this takes its place. */
-int pending_replace(struct checkpoint *checkpoint, const struct pending *pending,
-                    struct error *error);
+int pending_replace(struct stage *stage, const struct pending *pending, struct error *error);
 
 /* Before a run's first commit: removes what may be staged for the one after it. None of that has
  * been appended, and it follows a commit that this run may make otherwise. */

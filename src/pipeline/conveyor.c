@@ -52,7 +52,8 @@ static bool is_ready(const struct conveyor *conveyor, bool patient)
     const struct group *group = conveyor->filling;
 
     return group->used && !conveyor->discarded &&
-           (!patient || group->urgent || conveyor->sealed || is_full(conveyor));
+           (!patient || group->urgent || conveyor->sealed ||
+            group_size(group) >= conveyor->gatherer.rules.ripe_size);
 }
 
 /* A courier woken under the lock would often take this core, only to wait for the lock. */

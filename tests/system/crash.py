@@ -52,9 +52,9 @@ def stage(checkpoint, output, lines, then, length=0):
             "output": {"size": len(lines), "inode": output.stat().st_ino, "length": length,
                        "guard": guard},
             "then": then}
-    rest = json.dumps(head).encode() + b"\n" + lines
+    line = json.dumps(head).encode() + b"\n"
     pathlib.Path(f"{checkpoint}.pending{then['commit'] % 2}").write_bytes(
-        b"%08x\n%sleft over" % (zlib.crc32(rest), rest))
+        b"%08x\n%s%sleft over" % (zlib.crc32(lines + line), line, lines))
 
 
 def tear(chance, synced, current):

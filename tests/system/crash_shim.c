@@ -3,7 +3,7 @@
  * Each change to a file in $CRASH_FOLDER is a step. At step $CRASH_STEP the process is killed, in
  * the middle of a write or before any other change; with $CRASH_ERRNO the step fails instead.
  * A sync copies what it would make durable to $CRASH_DISK, from which crash.py plays a power cut.
- * The first sync of a file's data takes $CRASH_STALL_MS.
+ * The first sync of pending lines takes $CRASH_STALL_MS.
  */
 #include <dirent.h>
 #include <errno.h>
@@ -133,8 +133,9 @@ int fsync(int fd)
 int fdatasync(int fd)
 {
     static atomic_flag has_stalled = ATOMIC_FLAG_INIT;
+    char path[PATH_MAX];
 
-    if (!atomic_flag_test_and_set(&has_stalled))
+    if (is_watched(fd, path) && strstr(path, ".pending") && !atomic_flag_test_and_set(&has_stalled))
         usleep((useconds_t)setting("CRASH_STALL_MS") * 1000);
     return sync_to_disk(fd, SYS_fdatasync);
 }

@@ -52,11 +52,11 @@ def test_every_step_with_a_power_cut_and_a_second_crash(tmp_path, seed):
         machine.check(backlog.bodies, ordered=True)
 
 
-TWO_GROUPS = 23000  # messages
+TWO_GROUPS = 17000  # messages
 
 
 def stall(machine):
-    """While the first sync stalls, a second group fills, and is then staged without delay."""
+    """While the first group stalls, a second group fills, and is then staged without delay."""
     machine.stall_ms = 150
 
 
@@ -86,9 +86,9 @@ def test_a_file_rotated_away_between_two_groups_is_synced(tmp_path):
     backlog = Backlog(tmp_path, 8, count=TWO_GROUPS)
     machine = crash.Machine(tmp_path, backlog.chance)
     machine.stall_ms = 500
-    old = machine.output.with_name("out.1")
+    old, pending = machine.output.with_name("out.1"), machine.folder / "ckpt.pending1"
     with tool.running(*backlog.arguments, *machine.options, env=machine.environment()) as process:
-        tool.wait_for(lambda: (machine.folder / "ckpt.new").exists() or machine.checkpoint.exists())
+        tool.wait_for(lambda: pending.exists() and b'"then"' in pending.read_bytes()[:1000])
         machine.output.rename(old)
         machine.output.touch()
         assert process.wait(60) == 65
@@ -266,6 +266,15 @@ def test_a_csv_header_is_written_once(tmp_path):
         machine.cut_power()
         backlog.finish(machine)
         assert machine.output.read_bytes() == clean
+
+
+@pytest.mark.parametrize("left", [b"n,p", b"\0\0", b"\0" * 6, b"n,p\0\0"])
+def test_what_a_power_cut_left_of_a_header_is_finished(tmp_path, left):
+    (tmp_path / "in").write_text('{"n":1,"pad":2}\n')
+    (tmp_path / "out").write_bytes(left)
+    result = tool.run(tmp_path / "in", "-f", "n,pad", "--format", "csv", "-c", tmp_path / "c",
+                      "-o", tmp_path / "out")
+    assert ((tmp_path / "out").read_bytes(), result.stderr) == (b"n,pad\n1,2\n", "")
 
 
 def test_an_interrupted_write_needs_its_file_again(tmp_path):
