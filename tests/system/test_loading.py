@@ -31,7 +31,8 @@ def test_json_files_need_none_of_them(tmp_path):
 def test_one_that_cannot_be_loaded_is_named_and_loses_nothing(tmp_path):
     (tmp_path / "in").write_bytes(b'{"n":1}\nx\xff\n')
     arguments = [tmp_path / "in", "-c", tmp_path / "ckpt", "-o", tmp_path / "out"]
-    result = tool.run(*arguments, env=spoil_libraries(tmp_path), status=70)
+    sudden_end = {"TSAN_OPTIONS": "report_thread_leaks=0"}
+    result = tool.run(*arguments, env={**spoil_libraries(tmp_path), **sudden_end}, status=70)
     assert re.fullmatch(r"brokercat: .*; install the package that has libcrypto\.so.*\n",
                         result.stderr)
     tool.run(*arguments)
