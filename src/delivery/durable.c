@@ -53,11 +53,14 @@ int durable_open(const char *path, int flags, struct error *error)
     return -1;
 }
 
+int durable_put(int fd, const char *path, struct bytes data, struct error *error)
+{
+    return io_write(fd, data) < 0 ? error_system(error, STATUS_OUTPUT, "cannot write %s", path) : 0;
+}
+
 int durable_write(int fd, const char *path, struct bytes data, struct error *error)
 {
-    if (io_write(fd, data) < 0)
-        return error_system(error, STATUS_OUTPUT, "cannot write %s", path);
-    return durable_sync(fd, path, error);
+    return durable_put(fd, path, data, error) < 0 ? -1 : durable_sync(fd, path, error);
 }
 
 int durable_replace(const char *path, const char *temporary, durable_filler *fill,

@@ -23,7 +23,8 @@ int durable_sync_name(const char *path, struct error *error);
 /* Opens a private file for writing, creating it for good if need be. Returns the descriptor. */
 int durable_open(const char *path, int flags, struct error *error);
 
-/* Writes at the descriptor's offset, and syncs. */
+/* Both write at the descriptor's offset. The first leaves the sync to its caller. */
+int durable_put(int fd, const char *path, struct bytes data, struct error *error);
 int durable_write(int fd, const char *path, struct bytes data, struct error *error);
 
 /* Writes and syncs the contents of a new file. */

@@ -87,11 +87,12 @@ void stage_close(struct stage *stage)
 static int put_lines(const struct stage *stage, const struct pending *pending, int fd,
                      struct error *error)
 {
+    const char *path = pending_path(stage->checkpoint, pending->commit);
+
     lseek(fd, (off_t)stage->head.size, SEEK_SET);
     for (enum lane lane = 0; lane < LANE_COUNT; lane++)
-        if (io_write(fd, pending->appends[lane].lines) < 0)
-            return error_system(error, STATUS_OUTPUT, "cannot write %s",
-                                pending_path(stage->checkpoint, pending->commit));
+        if (durable_put(fd, path, pending->appends[lane].lines, error) < 0)
+            return -1;
     return 0;
 }
 
@@ -99,10 +100,8 @@ static int put_head(const struct stage *stage, const struct pending *pending, in
                     struct error *error)
 {
     lseek(fd, 0, SEEK_SET);
-    if (io_write(fd, buffer_view(&stage->head)) < 0)
-        return error_system(error, STATUS_OUTPUT, "cannot write %s",
-                            pending_path(stage->checkpoint, pending->commit));
-    return 0;
+    return durable_put(fd, pending_path(stage->checkpoint, pending->commit),
+                       buffer_view(&stage->head), error);
 }
 
 /* Writing over the same blocks spares the file system's own journal. */

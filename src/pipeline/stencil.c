@@ -46,19 +46,18 @@ void stencil_free(struct stencil *stencil)
     buffer_free(&stencil->cuts);
 }
 
-size_t stencil_write(const struct stencil *stencil, const struct json_index *index, size_t line,
+size_t stencil_write(const struct stencil *stencil, struct json_index *index, size_t line,
                      size_t end, size_t enough, struct outcome *outcome)
 {
     const struct cut *const cuts = (const void *)stencil->cuts.data;
     const size_t cut_count = stencil->cuts.size / sizeof *cuts;
     const struct bytes fixed = buffer_view(&stencil->text);
-    const size_t marks = json_shape_marks(index->shape);
     const uint8_t *const text = index->text;
-    const uint32_t *offsets = index->room + line * marks;
     struct buffer *out = &outcome->records;
 
-    for (; line < end && out->size <= enough; line++, offsets += marks) {
-        const size_t room = fixed.size + cut_count * (offsets[marks - 1] + 1 - offsets[0]);
+    for (; line < end && out->size <= enough; line++) {
+        const size_t room = fixed.size + cut_count * json_index_turn_to(index, line).size;
+        const uint32_t *const offsets = index->offsets;
         struct bytes rest = fixed;
 
         if (UNLIKELY(room > MOST_ROOM))

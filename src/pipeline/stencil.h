@@ -20,7 +20,7 @@ void stencil_free(struct stencil *stencil);
 
 /* Writes and marks the records of the index's lines from `line` up to `end`, and returns where it
  * stopped: early at a very large one, or once the records are larger than `enough`. */
-size_t stencil_write(const struct stencil *stencil, const struct json_index *index, size_t line,
+size_t stencil_write(const struct stencil *stencil, struct json_index *index, size_t line,
                      size_t end, size_t enough, struct outcome *outcome);
 
 #endif

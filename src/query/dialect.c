@@ -181,22 +181,22 @@ static size_t take_count(struct translator *from, size_t otherwise)
     return from->rest.data == start ? otherwise : count;
 }
 
-static int take_bounds(struct translator *from, size_t *least, size_t *most)
+static int take_bounds(struct translator *from, struct repeat *repeat)
 {
     const uint32_t code = take(from);
 
-    *least = code == '+';
-    *most = code == '?' ? 1 : UNBOUNDED;
+    repeat->least = code == '+';
+    repeat->most = code == '?' ? 1 : UNBOUNDED;
     if (code != '{')
         return 0;
 
     const bool is_empty = peek(from, 0) == '}';
-    *least = *most = take_count(from, 0);
+    repeat->least = repeat->most = take_count(from, 0);
     if (peek(from, 0) == ',') {
         take(from);
-        *most = take_count(from, UNBOUNDED);
+        repeat->most = take_count(from, UNBOUNDED);
     }
-    if (is_empty || take(from) != '}' || *most < *least)
+    if (is_empty || take(from) != '}' || repeat->most < repeat->least)
         return refuse(from,
                       "a '{' starts no repeat like {2} or {2,5}; write \\{ for the character");
     return 0;
@@ -216,26 +216,25 @@ static void write_copies(struct translator *from, struct repeat repeat)
 
 static int translate_repeat(struct translator *from)
 {
-    size_t least, most;
+    struct repeat repeat;
 
     if (from->now.weight == from->before_atom.weight)
         return refuse(from, "a repeat follows nothing; put a backslash before the character");
-    if (take_bounds(from, &least, &most) < 0)
+    if (take_bounds(from, &repeat) < 0)
         return -1;
     if (peek(from, 0) == '?') /* a lazy repeat matches whenever a greedy one does */
         take(from);
     if (is_among(peek(from, 0), REPEATS))
         return refuse(from, "a repeat follows a repeat; put the first in brackets");
 
-    const struct repeat repeat = {least, most};
-    from->has_loop |= most == UNBOUNDED;
+    from->has_loop |= repeat.most == UNBOUNDED;
     cost_add_repeat(&from->now, from->before_atom, repeat);
     if (from->now.anchors > from->before_atom.anchors && from->now.weight <= MOST_WEIGHT)
         write_copies(from, repeat);
-    else if (most == UNBOUNDED)
-        buffer_format(from->out, "{%zu,}", least);
+    else if (repeat.most == UNBOUNDED)
+        buffer_format(from->out, "{%zu,}", repeat.least);
     else
-        buffer_format(from->out, "{%zu,%zu}", least, most);
+        buffer_format(from->out, "{%zu,%zu}", repeat.least, repeat.most);
     return 0;
 }
 
