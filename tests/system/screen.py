@@ -16,18 +16,19 @@ def width(line):
                for char in line if not unicodedata.combining(char))
 
 
-def sent(*arguments, columns=80, env=None):
-    """Every byte that a run sends to a terminal."""
+def sent(*arguments, stream="stdout", columns=80, env=None, status=0):
+    """Every byte that a run sends to a terminal. The last can arrive after the run has ended."""
     master, slave = pty.openpty()
     tty.setraw(slave)
     termios.tcsetwinsize(slave, (24, columns))
+    streams = {"stdout": subprocess.DEVNULL, stream: slave}
     output = b""
-    with tool.running(*arguments, stdout=slave, env=env) as process, open(master, "rb", 0) as ours:
+    with tool.running(*arguments, env=env, **streams) as process, open(master, "rb", 0) as ours:
         os.close(slave)
         with contextlib.suppress(OSError):  # EIO is the end
             while chunk := ours.read(65536):
                 output += chunk
-        assert process.wait() == 0, process.stderr.read()
+        assert process.wait() == status, process.stderr.read() if process.stderr else output
     return output
 
 

@@ -11,6 +11,7 @@ import time
 
 import pytest
 
+import screen
 import tool
 
 
@@ -244,26 +245,19 @@ def test_a_stdout_that_another_program_made_non_blocking(source):
 
 
 def test_a_long_run_shows_progress_on_a_terminal(source):
-    for options, shown in ([], True), (["-q"], False):
-        screen, terminal = os.openpty()
-        with tool.running("in", "-F", "--max-time", "2s", *options, stderr=terminal,
-                          env={"TERM": "xterm"}) as process:
-            assert process.wait() == 0
-        text = os.read(screen, 4096) if select.select([screen], [], [], 0)[0] else b""
-        assert (b"1,000 messages, " in text and text.endswith(b"\r\x1b[J")) if shown else not text
-        os.close(screen)
-        os.close(terminal)
+    def shown(*options):
+        return screen.sent("in", "-F", "--max-time", "2s", *options, stream="stderr",
+                           env={"TERM": "xterm"})
+    text = shown()
+    assert b"1,000 messages, " in text
+    assert text.endswith(b"\r\x1b[J")
+    assert shown("-q") == b""
 
 
 def test_a_reject_cannot_drive_the_terminal(source):
     source.rename("\x9b2J")
-    screen, terminal = os.openpty()
-    with tool.running("\x9b2J", "-n", 1, "-d", "gzip", stderr=terminal) as process:
-        text = os.read(screen, 1000)
-        process.kill()
+    text = screen.sent("\x9b2J", "-d", "gzip", stream="stderr", status=65)
     assert b"\\u009b2J" in text and "\x9b".encode() not in text
-    os.close(screen)
-    os.close(terminal)
 
 
 @pytest.mark.parametrize("before, lead", [(b"", b""), (b"7\n", b""), (b'7\n{"cut', b"\n")])
