@@ -25,6 +25,7 @@ libbrokercat_a_SOURCES += \
 	src/base/notes.c src/base/notes.h \
 	src/base/outcome.h \
 	src/base/roster.c src/base/roster.h \
+	src/base/slots.c src/base/slots.h \
 	src/base/table.c src/base/table.h \
 	src/base/varint.h \
 	src/base/wait.c src/base/wait.h \

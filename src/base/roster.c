@@ -1,24 +1,18 @@
 #include "base/roster.h"
 
-#include <stdlib.h>
-
-enum { FEWEST_SLOTS = 1024 };
-
 struct entry {
     uint32_t size;
     bool removed;
     uint8_t id[];
 };
 
-/* A slot tells where its entry lies, in units and plus 1, and fills its other bits from the hash.
- * Slots are small because reaching one is the main cost. They are never emptied one by one: all
- * are filled anew once three quarters are used. */
+/* An entry's number is its place in these units, plus 1. */
 enum { UNIT = _Alignof(struct entry) };
 
 void roster_free(struct roster *roster)
 {
     buffer_free(&roster->entries);
-    free(roster->slots);
+    slots_free(&roster->slots);
     *roster = (struct roster){0};
 }
 
@@ -37,63 +31,22 @@ static size_t extent_of(size_t id_size)
     return (offsetof(struct entry, id) + id_size + UNIT - 1) / UNIT * UNIT;
 }
 
-/* The seed is a random address, so that ids from outside cannot be prepared to collide. */
-static uint64_t hash_of(const struct roster *roster, struct bytes id)
+static size_t number_at(size_t place)
 {
-    return bytes_hash((uintptr_t)roster->slots, id);
+    return place / UNIT + 1;
 }
 
-static uint32_t hash_bits(const struct roster *roster, uint64_t hash)
+/* NULL if the id is absent. The probe is left at the slot that it has, had or would get. */
+static struct entry *find(const struct roster *roster, struct bytes id, struct probe *probe)
 {
-    return (uint32_t)(hash >> 32) & ~roster->place_mask;
-}
+    *probe = slots_probe(&roster->slots, id);
+    for (size_t number; (number = slots_next(&roster->slots, probe));) {
+        struct entry *entry = entry_at(roster, (number - 1) * UNIT);
 
-static struct entry *entry_of(const struct roster *roster, uint32_t slot)
-{
-    return entry_at(roster, (size_t)((slot & roster->place_mask) - 1) * UNIT);
-}
-
-/* The slot of the id, or else the empty one that it would get. */
-static uint32_t *find_slot(const struct roster *roster, struct bytes id, uint64_t hash)
-{
-    for (size_t at = hash;; at++) {
-        uint32_t *slot = &roster->slots[at & (roster->slot_count - 1)];
-
-        if (!*slot)
-            return slot;
-        if ((*slot & ~roster->place_mask) == hash_bits(roster, hash) &&
-            bytes_equal(id_of(entry_of(roster, *slot)), id))
-            return slot;
+        if (bytes_equal(id_of(entry), id))
+            return entry->removed ? NULL : entry;
     }
-}
-
-static struct entry *present_entry(const struct roster *roster, uint32_t slot)
-{
-    struct entry *entry = slot ? entry_of(roster, slot) : NULL;
-
-    return entry && !entry->removed ? entry : NULL;
-}
-
-static void fill_slot(struct roster *roster, uint32_t *slot, uint64_t hash, size_t place)
-{
-    *slot = hash_bits(roster, hash) | (uint32_t)(place / UNIT + 1);
-    roster->slots_used++;
-}
-
-static void clear_slots(struct roster *roster)
-{
-    size_t count = FEWEST_SLOTS;
-
-    while (count < 2 * roster->count)
-        count *= 2;
-    roster->slots = memory_resize(roster->slots, count, sizeof *roster->slots);
-    memset(roster->slots, 0, count * sizeof *roster->slots);
-    roster->slot_count = count;
-    roster->slots_used = 0;
-
-    /* Room for the entries to double, at least. */
-    while (roster->place_mask < UINT32_MAX && roster->place_mask <= roster->entries.size / UNIT * 2)
-        roster->place_mask = roster->place_mask * 2 + 1;
+    return NULL;
 }
 
 /* Moves the entries that remain to the front, and gives them slots. */
@@ -101,16 +54,14 @@ static void rebuild(struct roster *roster)
 {
     size_t kept = 0;
 
-    clear_slots(roster);
+    slots_clear(&roster->slots, 2 * roster->count, 2 * number_at(roster->entries.size));
     for (size_t place = roster->oldest, extent; place < roster->entries.size; place += extent) {
         const struct entry *entry = entry_at(roster, place);
 
         extent = extent_of(entry->size);
         if (entry->removed)
             continue;
-
-        const uint64_t hash = hash_of(roster, id_of(entry));
-        fill_slot(roster, find_slot(roster, id_of(entry), hash), hash, kept);
+        slots_add(&roster->slots, id_of(entry), number_at(kept));
         memmove(entry_at(roster, kept), entry, extent);
         kept += extent;
     }
@@ -120,26 +71,24 @@ static void rebuild(struct roster *roster)
 
 void roster_expect(const struct roster *roster, struct bytes id)
 {
-    if (roster->slots)
-        __builtin_prefetch(&roster->slots[hash_of(roster, id) & (roster->slot_count - 1)], 1);
+    if (roster->slots.count)
+        slots_expect(&roster->slots, slots_probe(&roster->slots, id));
 }
 
 bool roster_add(struct roster *roster, struct bytes id)
 {
-    if (roster->slots_used * 4 >= roster->slot_count * 3 ||
-        roster->entries.size / UNIT >= roster->place_mask)
-        rebuild(roster);
+    struct probe probe;
 
-    const uint64_t hash = hash_of(roster, id);
-    uint32_t *slot = find_slot(roster, id, hash);
-    if (present_entry(roster, *slot))
+    if (!slots_have_room(&roster->slots, number_at(roster->entries.size)))
+        rebuild(roster);
+    if (find(roster, id, &probe))
         return false;
 
     struct entry *entry = (struct entry *)buffer_reserve(&roster->entries, extent_of(id.size));
     entry->size = (uint32_t)id.size;
     entry->removed = false;
     memcpy(entry->id, id.data, id.size);
-    fill_slot(roster, slot, hash, roster->entries.size);
+    slots_fill(&roster->slots, &probe, number_at(roster->entries.size));
     roster->entries.size += extent_of(id.size);
     roster->count++;
     return true;
@@ -147,8 +96,8 @@ bool roster_add(struct roster *roster, struct bytes id)
 
 void roster_remove(struct roster *roster, struct bytes id)
 {
-    struct entry *entry =
-        roster->count ? present_entry(roster, *find_slot(roster, id, hash_of(roster, id))) : NULL;
+    struct probe probe;
+    struct entry *entry = roster->count ? find(roster, id, &probe) : NULL;
 
     if (!entry)
         return;

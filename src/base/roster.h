@@ -5,14 +5,13 @@
 #define BASE_ROSTER_H
 
 #include "base/buffer.h"
+#include "base/slots.h"
 
 struct roster {
     size_t count;
     struct buffer entries; /* in the order of their coming; removed ones stay for a while */
     size_t oldest;         /* where in `entries` to look for it */
-    uint32_t *slots;
-    uint32_t place_mask; /* the bits of a slot that tell where its entry lies */
-    size_t slot_count, slots_used;
+    struct slots slots;
 };
 
 /* Leaves the roster empty and ready. */

@@ -1,5 +1,6 @@
 #include "query/count.h"
 
+#include "base/slots.h"
 #include "query/numeral.h"
 #include "json/token.h"
 #include "json/value.h"
@@ -10,10 +11,7 @@
 /* Rows are looked up BATCH at a time, so that their cache misses overlap. */
 enum { BATCH = 32 };
 
-/* A slot holds its group's index plus 1, or 0 if it is free. Its other bits are from the hash of
- * the group's plainest spelling. */
-enum { NUMBER_MASK = (1 << 20) - 1, FIRST_SLOT_COUNT = 512, GROWTH = 8 };
-_Static_assert((int)MOST_GROUPS <= NUMBER_MASK, "a slot can name every group");
+enum { GROWTH = 8 };
 
 struct group {
     size_t end; /* of its row in `rows`, where the next one starts */
@@ -21,8 +19,7 @@ struct group {
 };
 
 struct counter {
-    uint32_t *slots; /* open addressing, at most half full */
-    size_t slot_count;
+    struct slots slots; /* a group's plainest spelling: its index plus 1 */
     struct group *groups;
     size_t count, capacity;
     struct buffer rows;
@@ -36,8 +33,7 @@ struct counter *counter_new(void)
 {
     struct counter *counter = memory_new(1, sizeof *counter);
 
-    counter->slot_count = FIRST_SLOT_COUNT;
-    counter->slots = memory_new(counter->slot_count, sizeof *counter->slots);
+    slots_clear(&counter->slots, 0, MOST_GROUPS);
     return counter;
 }
 
@@ -45,7 +41,7 @@ void counter_free(struct counter *counter)
 {
     if (!counter)
         return;
-    free(counter->slots);
+    slots_free(&counter->slots);
     free(counter->groups);
     buffer_free(&counter->rows);
     buffer_free(&counter->plain);
@@ -94,22 +90,6 @@ static struct bytes respell(struct counter *counter, struct bytes row, struct bu
     return buffer_view(out);
 }
 
-/* The counter's address is random, so rows cannot be prepared to collide. */
-static uint64_t hash_of(const struct counter *counter, struct bytes row)
-{
-    return bytes_hash((uintptr_t)counter, row);
-}
-
-static uint32_t hash_bits(uint64_t hash)
-{
-    return (uint32_t)(hash >> 32) & ~(uint32_t)NUMBER_MASK;
-}
-
-static uint32_t *slot_at(const struct counter *counter, uint64_t place)
-{
-    return &counter->slots[place & (counter->slot_count - 1)];
-}
-
 static struct bytes row_of(const struct counter *counter, size_t index)
 {
     const size_t start = index ? counter->groups[index - 1].end : 0;
@@ -117,81 +97,69 @@ static struct bytes row_of(const struct counter *counter, size_t index)
     return bytes_at(counter->rows.data + start, counter->groups[index].end - start);
 }
 
-/* The slot of the group that is spelled `row`, or that `plain` stands for; else a free one. */
-static inline uint32_t *find(struct counter *counter, uint64_t hash, struct bytes row,
-                             struct bytes plain)
+/* The number of the group that is spelled `row`, or that `plain` stands for; else 0. */
+static inline size_t find(struct counter *counter, struct probe *probe, struct bytes row,
+                          struct bytes plain)
 {
-    for (uint64_t place = hash;; place++) {
-        uint32_t *slot = slot_at(counter, place);
+    for (size_t number; (number = slots_next(&counter->slots, probe));) {
+        const struct bytes held = row_of(counter, number - 1);
 
-        if (!*slot)
-            return slot;
-        if ((*slot ^ hash_bits(hash)) > NUMBER_MASK)
-            continue;
-
-        const struct bytes held = row_of(counter, (*slot & NUMBER_MASK) - 1);
         if (bytes_equal(held, row) ||
             (plain.data && bytes_equal(respell(counter, held, &counter->other), plain)))
-            return slot;
+            return number;
     }
+    return 0;
 }
 
 static void grow(struct counter *counter)
 {
-    free(counter->slots);
-    counter->slot_count *= GROWTH;
-    /* Fresh pages that are read before they are written would each fault twice. */
-    counter->slots = memory_resize(NULL, counter->slot_count, sizeof *counter->slots);
-    memset(counter->slots, 0, counter->slot_count * sizeof *counter->slots);
-    for (uint32_t i = 0; i < counter->count; i++) {
-        const struct bytes row = row_of(counter, i);
-        const uint64_t hash = hash_of(counter, respell(counter, row, &counter->plain));
-
-        *find(counter, hash, row, NO_BYTES) = hash_bits(hash) | (i + 1);
-    }
+    slots_clear(&counter->slots, counter->slots.count * GROWTH, MOST_GROUPS);
+    for (size_t i = 0; i < counter->count; i++)
+        slots_add(&counter->slots, respell(counter, row_of(counter, i), &counter->plain), i + 1);
 }
 
-/* For a row that is new or not plainly spelled. Returns its slot's contents, or 0 if there is no
- * room for its group. */
-static uint32_t place_row(struct counter *counter, struct bytes row)
+/* For a row that is new or not plainly spelled. Returns its group's number, or 0 if there is no
+ * room for one. */
+static size_t place_row(struct counter *counter, struct bytes row)
 {
-    if (counter->count == counter->slot_count / 2)
+    if (counter->count == counter->slots.count / 2)
         grow(counter);
 
     const struct bytes plain = respell(counter, row, &counter->plain);
-    const uint64_t hash = hash_of(counter, plain);
-    uint32_t *slot = find(counter, hash, row, plain);
+    struct probe probe = slots_probe(&counter->slots, plain);
+    const size_t number = find(counter, &probe, row, plain);
 
-    if (!*slot && counter->count < MOST_GROUPS) {
-        buffer_add(&counter->rows, row);
-        counter->groups = memory_grow(counter->groups, &counter->capacity, counter->count + 1,
-                                      sizeof *counter->groups);
-        counter->groups[counter->count++] = (struct group){counter->rows.size, 0};
-        *slot = hash_bits(hash) | (uint32_t)counter->count;
-    }
-    return *slot;
+    if (number || counter->count == MOST_GROUPS)
+        return number;
+    buffer_add(&counter->rows, row);
+    counter->groups = memory_grow(counter->groups, &counter->capacity, counter->count + 1,
+                                  sizeof *counter->groups);
+    counter->groups[counter->count++] = (struct group){counter->rows.size, 0};
+    slots_fill(&counter->slots, &probe, counter->count);
+    return counter->count;
 }
 
 /* False at the row that finds no room. */
 static bool add_batch(struct counter *counter, struct bytes *lines)
 {
     struct bytes rows[BATCH];
-    uint64_t hashes[BATCH];
+    struct probe probes[BATCH];
     size_t count = 0;
 
     for (; count < BATCH && lines->size; count++) {
         rows[count] = bytes_split(lines, '\n');
-        hashes[count] = hash_of(counter, rows[count]);
-        __builtin_prefetch(slot_at(counter, hashes[count]));
+        probes[count] = slots_probe(&counter->slots, rows[count]);
+        slots_expect(&counter->slots, probes[count]);
     }
+    /* Growth makes the later probes miss, which only sends their rows the slow way. */
     for (size_t i = 0; i < count; i++) {
-        uint32_t slot = *find(counter, hashes[i], rows[i], NO_BYTES);
+        size_t number = find(counter, &probes[i], rows[i], NO_BYTES);
 
-        if (!slot)
-            slot = place_row(counter, rows[i]);
-        if (!slot)
+        if (!number)
+            number = place_row(counter, rows[i]);
+        if (!number)
             return false;
-        counter->groups[(slot & NUMBER_MASK) - 1].count++;
+        counter->groups[number - 1].count++;
         counter->total++;
     }
     return true;
