@@ -19,7 +19,6 @@ libbrokercat_a_SOURCES += \
 	src/base/error.c src/base/error.h \
 	src/base/fifo.h \
 	src/base/io.c src/base/io.h \
-	src/base/lookup.c src/base/lookup.h \
 	src/base/memory.c src/base/memory.h \
 	src/base/message.c src/base/message.h \
 	src/base/notes.c src/base/notes.h \
@@ -158,6 +157,7 @@ libbrokercat_a_SOURCES += \
 
 libbrokercat_a_SOURCES += \
 	src/source/reader/accounts.c src/source/reader/accounts.h \
+	src/source/reader/archive.c src/source/reader/archive.h \
 	src/source/reader/capture.c src/source/reader/capture.h \
 	src/source/reader/cutter.c src/source/reader/cutter.h \
 	src/source/reader/fingerprint.c src/source/reader/fingerprint.h \

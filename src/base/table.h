@@ -3,12 +3,13 @@
 #ifndef BASE_TABLE_H
 #define BASE_TABLE_H
 
-#include "base/lookup.h"
+#include "base/bytes.h"
 
 struct table_entry {
-    struct lookup_link link;
     struct table_entry *next, *previous; /* in insertion order */
-    struct bytes key;                    /* followed by a NUL */
+    struct table_entry *chained;
+    uint64_t hash;
+    struct bytes key; /* followed by a NUL */
     _Alignas(8) uint8_t value[];
 };
 
@@ -16,7 +17,8 @@ struct table {
     size_t value_size;
     size_t count;
     struct table_entry *first, *last;
-    struct lookup lookup;
+    struct table_entry **buckets;
+    size_t bucket_count;
 };
 
 #define TABLE_OF(type) ((struct table){.value_size = sizeof(type)})
@@ -26,10 +28,6 @@ void table_free(struct table *table);
 
 /* The value for `key`, or NULL. */
 void *table_find(const struct table *table, struct bytes key);
-
-/* The same, and faster where keys are asked for in the order of their insertion. `last` is a value
- * of this table, or NULL. */
-void *table_find_after(const struct table *table, const void *last, struct bytes key);
 
 /* The value for `key`, added and zeroed if need be. `added` may be NULL. */
 void *table_put(struct table *table, struct bytes key, bool *added);

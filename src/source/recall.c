@@ -8,13 +8,12 @@ void recall_init(struct request *request)
 {
     bookmark_init(&request->bookmark);
     request->accounts = memory_new(1, sizeof *request->accounts);
-    *request->accounts = TABLE_OF(struct account);
 }
 
 void recall_free(struct request *request)
 {
     bookmark_free(&request->bookmark);
-    table_free(request->accounts);
+    archive_free(request->accounts);
     free(request->accounts);
 }
 

@@ -41,7 +41,7 @@ struct request {
     /* What the checkpoint held at the start; empty without one. Filled in after `open`. Files may
      * be very many, so their positions go straight to `accounts` instead (see recall.h). */
     struct bookmark bookmark;
-    struct table *accounts;
+    struct archive *accounts;
 
     /* This run's output, checkpoint and the like, which may not exist yet; ends with NULL. */
     const char *const *own_files;

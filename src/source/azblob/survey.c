@@ -62,7 +62,8 @@ static bool may_match(const struct window *window, const struct blob *blob)
 }
 
 /* False if the blob is not asked for. `*account` is NULL if it is new. */
-static bool is_asked_for(struct survey *survey, const struct blob *blob, struct account **account)
+static bool is_asked_for(struct survey *survey, const struct blob *blob,
+                         const struct account **account)
 {
     if (!scope_holds(&survey->scope, blob))
         return false;
@@ -76,7 +77,7 @@ static int add_statuses(struct survey *survey, struct error *error)
     for (size_t i = 0; i < survey->page.count; i++) {
         const struct blob *blob = &survey->page.blobs[i];
         const struct subject subject = subject_of(blob);
-        struct account *account;
+        const struct account *account;
 
         if (!is_asked_for(survey, blob, &account))
             continue;
@@ -106,7 +107,7 @@ static int read_blob(struct survey *survey, const struct blob *blob, struct erro
     if (!account)
         return -1;
     subject.place = &account->place;
-    subject.stream = accounts_stream(accounts, account);
+    subject.stream = accounts_stream(accounts);
     subject.counting = skips_to_latest(survey);
     reader_start(survey->reader, &subject);
 
@@ -116,7 +117,7 @@ static int read_blob(struct survey *survey, const struct blob *blob, struct erro
     if (accounts_read(accounts, account, survey->reader, input, ending, error) < 0)
         return -1;
     if (!accounts_are_kept(accounts))
-        accounts_forget(accounts, account);
+        accounts_forget(accounts);
     return 0;
 }
 
@@ -177,12 +178,12 @@ static int pass_over(struct survey *survey, const struct blob *blob, struct erro
                                              edition_of(blob), NULL, &continues, error);
 
     account->place.finished = true;
-    return accounts_record(&survey->accounts, account, error);
+    return accounts_record(&survey->accounts, error);
 }
 
 static bool has_news(struct survey *survey, const struct blob *blob, bool *resumes)
 {
-    struct account *account;
+    const struct account *account;
 
     if (!is_asked_for(survey, blob, &account))
         return false;
@@ -254,7 +255,8 @@ static int check_found(const struct survey *survey, struct error *error)
     const struct request *request = survey->request;
     const struct blob_address *address = &survey->storage->address;
 
-    if (survey->found || !*address->prefix || request->follow || survey->accounts.by_name.count)
+    if (survey->found || !*address->prefix || request->follow ||
+        !accounts_are_empty(&survey->accounts))
         return 0;
     error_set(error, STATUS_NO_SOURCE, "the container %s has no blob or folder %s",
               address->container, address->prefix);

@@ -25,8 +25,10 @@ int visitor_open(struct visitor *visitor, const struct request *request, struct 
 
 void visitor_close(struct visitor *visitor)
 {
-    for (size_t i = 0; i < PARKED_READERS; i++)
+    for (size_t i = 0; i < PARKED_READERS; i++) {
+        buffer_free(&visitor->parked[i].name);
         reader_free(visitor->parked[i].reader);
+    }
     reader_free(visitor->reader);
     own_files_close(&visitor->own);
     accounts_close(&visitor->accounts);
@@ -64,7 +66,7 @@ static bool is_there(const char *path, int64_t id)
 int visit_check_partitions(const struct visitor *visitor, struct error *error)
 {
     if (visitor->request->window.range_count && visitor->met_plain_name &&
-        !visitor->met_partition && !visitor->accounts.by_name.count)
+        !visitor->met_partition && accounts_are_empty(&visitor->accounts))
         return error_set(error, STATUS_USAGE,
                          "-p matches nothing: no file is named for a partition, as those of "
                          "Capture and IoT Hub are; leave it out");
@@ -108,28 +110,31 @@ static struct subject subject_of(const struct found *found)
 static struct reader *reader_for(struct visitor *visitor, const struct subject *subject,
                                  const struct account *account, bool continues)
 {
+    const struct bytes name = buffer_view(&visitor->accounts.name);
     struct parked *parked = visitor->parked;
     size_t at = 0;
 
-    while (at < PARKED_READERS - 1 && parked[at].account != account)
+    while (at < PARKED_READERS - 1 && !bytes_equal(buffer_view(&parked[at].name), name))
         at++;
 
-    const bool is_parked = account && parked[at].account == account;
+    const bool is_parked = account && bytes_equal(buffer_view(&parked[at].name), name);
     if (!is_parked && !(continues && visitor->request->follow)) {
         reader_start(visitor->reader, subject);
         return visitor->reader;
     }
 
-    struct reader *reader = parked[at].reader;
-    if (!reader)
-        reader = reader_new(visitor->request, visitor->feed, visitor->pool);
+    struct parked used = parked[at];
+    if (!used.reader)
+        used.reader = reader_new(visitor->request, visitor->feed, visitor->pool);
+    used.name.size = 0;
+    buffer_add(&used.name, name);
     memmove(parked + 1, parked, at * sizeof *parked);
-    parked[0] = (struct parked){account, reader};
+    parked[0] = used;
     if (is_parked && continues && !account->reported)
-        reader_continue(reader, subject);
+        reader_continue(used.reader, subject);
     else
-        reader_start(reader, subject);
-    return reader;
+        reader_start(used.reader, subject);
+    return used.reader;
 }
 
 /* Finds the place after the last message. Damage ends the count, and is left in `error`. */
@@ -188,7 +193,7 @@ static int read_regular(struct file_input *file, struct subject subject, struct 
         if (!account)
             return -1;
         subject.place = &account->place;
-        subject.stream = accounts_stream(&visitor->accounts, account);
+        subject.stream = accounts_stream(&visitor->accounts);
     }
     if (request->status)
         return add_status(file, &subject, error);
@@ -198,7 +203,7 @@ static int read_regular(struct file_input *file, struct subject subject, struct 
         if (skip_to_tail(file, &subject, ending, error) < 0)
             return -1;
         if (account)
-            return accounts_record(&visitor->accounts, account, error);
+            return accounts_record(&visitor->accounts, error);
     }
     subject.counting = unsettled && request->window.from.kind == BOUND_LATEST;
 

@@ -10,7 +10,7 @@ enum { PARKED_READERS = 8 };
 
 /* The reader of a growing file, kept so that what is compressed need not be undone again. */
 struct parked {
-    const struct account *account;
+    struct buffer name; /* of its account */
     struct reader *reader;
 };
 

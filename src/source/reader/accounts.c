@@ -6,44 +6,37 @@
 /* Long enough for a volume that was not mounted to come back. */
 #define REMEMBERED_SECONDS (30 * SECONDS_PER_DAY)
 
-static struct bytes id_key(const int64_t *id)
+void accounts_recall(struct archive *archive, struct bytes name, const struct position *position)
 {
-    return bytes_at(id, sizeof *id);
-}
+    struct account account = {0};
 
-static struct bytes id_of(const struct lookup_link *link)
-{
-    return id_key(&((const struct account *)link)->place.edition.id);
-}
-
-static struct account *find_by_id(const struct accounts *accounts, int64_t id)
-{
-    return (struct account *)lookup_find(&accounts->by_id, id_key(&id));
-}
-
-static void index_account(struct accounts *accounts, struct account *account)
-{
-    if (!account->place.edition.id)
+    if (position->offset == NO_OFFSET) {
+        archive_remove(archive, archive_find(archive, name));
         return;
-    lookup_remove(&accounts->by_id, id_of(&account->by_id));
-    lookup_add(&accounts->by_id, &account->by_id);
+    }
+    account.corrupt = !place_from_position(&account.place, position);
+    archive_put(archive, name, &account, ID_TAKEN_OVER);
 }
 
-/* Before its id changes. */
-static void unindex_account(struct accounts *accounts, const struct account *account)
+static struct account *take_in_hand(struct accounts *accounts, size_t entry)
 {
-    if (find_by_id(accounts, account->place.edition.id) == account)
-        lookup_remove(&accounts->by_id, id_of(&account->by_id));
+    accounts->in_hand = archive_account(accounts->archive, entry);
+    archive_name(accounts->archive, entry, &accounts->name);
+    return &accounts->in_hand;
 }
 
-void accounts_recall(struct table *by_name, struct bytes name, const struct position *position)
+static void put_back(struct accounts *accounts)
 {
-    struct account *account = table_put(by_name, name, NULL);
+    struct archive *archive = accounts->archive;
 
-    if (position->offset == NO_OFFSET)
-        table_remove(by_name, name);
-    else
-        account->corrupt = !place_from_position(&account->place, position);
+    if (!accounts->is_claimed)
+        return;
+    accounts->is_claimed = false;
+
+    const size_t entry =
+        archive_put(archive, buffer_view(&accounts->name), &accounts->in_hand, ID_TAKEN_OVER);
+    archive_mark(archive, entry, true);
+    archive_tidy(archive);
 }
 
 int accounts_open(struct accounts *accounts, const struct request *request, struct feed *feed,
@@ -52,28 +45,26 @@ int accounts_open(struct accounts *accounts, const struct request *request, stru
     *accounts = (struct accounts){
         .request = request,
         .feed = feed,
-        .by_name = *request->accounts,
-        .by_id = {.key_of = id_of},
+        .archive = request->accounts,
         .unsettled = request->tail != NO_TAIL || request->window.from.kind == BOUND_LATEST,
     };
-    *request->accounts = TABLE_OF(struct account);
-    for (struct table_entry *entry = accounts->by_name.first; entry; entry = entry->next) {
-        struct account *account = table_value(entry);
-
-        if (account->corrupt)
+    for (size_t entry = 0; (entry = archive_next(accounts->archive, entry));)
+        if (take_in_hand(accounts, entry)->corrupt)
             return error_set(error, STATUS_CHECKPOINT,
                              "the checkpoint's position in %.*s is corrupt; restore the "
                              "checkpoint, or start again with --reset",
-                             BYTES_SHOWN(entry->key));
-        index_account(accounts, account);
-    }
+                             BYTES_SHOWN(accounts->name));
     return 0;
 }
 
 void accounts_close(struct accounts *accounts)
 {
-    table_free(&accounts->by_name);
-    lookup_free(&accounts->by_id);
+    buffer_free(&accounts->name);
+}
+
+bool accounts_are_empty(const struct accounts *accounts)
+{
+    return !accounts->archive->count && !accounts->is_claimed;
 }
 
 bool accounts_are_kept(const struct accounts *accounts)
@@ -94,20 +85,20 @@ static char *second_name(struct bytes name, int64_t id)
     return string_format("%.*s#%" PRIx64, (int)name.size, (const char *)name.data, (uint64_t)id);
 }
 
-/* The account that was opened for this very file under this name. */
-static struct account *find_own(const struct accounts *accounts, struct bytes name, int64_t id)
+/* The entry that was opened for this very file under this name. */
+static size_t find_own(const struct archive *archive, struct bytes name, int64_t id)
 {
-    struct account *account = table_find_after(&accounts->by_name, accounts->last, name);
+    size_t entry = archive_find(archive, name);
 
-    if (account && account->place.edition.id == id)
-        return account;
-    if (!find_by_id(accounts, id))
-        return NULL;
+    if (entry && archive_id(archive, entry) == id)
+        return entry;
+    if (!archive_find_id(archive, id))
+        return 0;
 
     char *second = second_name(name, id);
-    account = table_find(&accounts->by_name, bytes_of(second));
+    entry = archive_find(archive, bytes_of(second));
     free(second);
-    return account;
+    return entry;
 }
 
 static bool is_unchanged(const struct account *account, struct edition edition)
@@ -117,26 +108,30 @@ static bool is_unchanged(const struct account *account, struct edition edition)
 }
 
 /* That of a file which was renamed, or restored with its times but under a new id. */
-static struct account *find_moved(const struct accounts *accounts, struct bytes name,
-                                  struct edition edition)
+static size_t find_moved(const struct archive *archive, struct bytes name, struct edition edition)
 {
-    struct account *renamed = find_by_id(accounts, edition.id);
-    struct account *restored = table_find(&accounts->by_name, name);
+    const size_t renamed = archive_find_id(archive, edition.id);
+    const size_t restored = archive_find(archive, name);
 
-    if (renamed)
+    if (renamed || !restored)
         return renamed;
-    return restored && is_unchanged(restored, edition) ? restored : NULL;
+
+    const struct account account = archive_account(archive, restored);
+    return is_unchanged(&account, edition) ? restored : 0;
 }
 
-struct account *accounts_find(struct accounts *accounts, struct bytes name, struct edition edition)
+const struct account *accounts_find(struct accounts *accounts, struct bytes name,
+                                    struct edition edition)
 {
-    struct account *account = find_own(accounts, name, edition.id);
+    put_back(accounts);
 
-    if (!account)
-        account = find_moved(accounts, name, edition);
-    if (account)
-        account->seen = true;
-    return accounts->last = account;
+    size_t entry = find_own(accounts->archive, name, edition.id);
+    if (!entry)
+        entry = find_moved(accounts->archive, name, edition);
+    if (!entry)
+        return NULL;
+    archive_mark(accounts->archive, entry, true);
+    return take_in_hand(accounts, entry);
 }
 
 bool account_is_current(const struct account *account, struct edition edition)
@@ -145,69 +140,65 @@ bool account_is_current(const struct account *account, struct edition edition)
            (account->place.finished || account->given_up) && !account->place.gone_since;
 }
 
-static struct account *start_account(struct accounts *accounts, struct bytes name, int64_t id)
+static void start_account(struct accounts *accounts, struct bytes name, int64_t id)
 {
-    struct account *account = find_own(accounts, name, id);
-    bool added = false;
+    const size_t own = find_own(accounts->archive, name, id);
+    char *second = !own && archive_find(accounts->archive, name) ? second_name(name, id) : NULL;
 
-    if (!account)
-        account = table_put(&accounts->by_name, name, &added);
-    if (!added && account->place.edition.id != id) {
-        char *second = second_name(name, id);
+    accounts->name.size = 0;
+    if (own)
+        archive_name(accounts->archive, own, &accounts->name);
+    else
+        buffer_add(&accounts->name, second ? bytes_of(second) : name);
+    free(second);
+    accounts->in_hand = (struct account){0};
+}
 
-        account = table_put(&accounts->by_name, bytes_of(second), NULL);
-        free(second);
-    }
-    unindex_account(accounts, account);
-    *account = (struct account){.seen = true};
+static struct account *claim_edition(struct accounts *accounts, struct edition edition)
+{
+    struct account *account = &accounts->in_hand;
+
+    accounts->is_claimed = true;
+    account->place.edition = edition;
+    account->place.finished = account->given_up = false;
     return account;
 }
 
 struct account *accounts_claim(struct accounts *accounts, struct bytes name, struct edition edition,
                                struct input *input, bool *continues, struct error *error)
 {
-    struct account *account = accounts_find(accounts, name, edition);
+    const struct account *found = accounts_find(accounts, name, edition);
     int fits = 0;
 
-    if (account && input && fingerprint_reach(&account->place.fingerprint) <= edition.size)
-        fits = fingerprint_fits(&account->place.fingerprint, input, error);
+    if (found && input && fingerprint_reach(&found->place.fingerprint) <= edition.size)
+        fits = fingerprint_fits(&found->place.fingerprint, input, error);
     if (fits < 0)
         return NULL;
     *continues = fits;
-    if (fits)
-        unindex_account(accounts, account);
-    else
-        account = start_account(accounts, name, edition.id);
-    account->place.edition = edition;
-    account->place.finished = account->given_up = false;
-    account->place.gone_since = 0;
-    index_account(accounts, account);
-    return account;
+    if (!fits)
+        start_account(accounts, name, edition.id);
+    accounts->in_hand.place.gone_since = 0;
+    return claim_edition(accounts, edition);
 }
 
 void accounts_give_up(struct accounts *accounts, struct bytes name, struct edition edition)
 {
-    struct account *account = accounts_find(accounts, name, edition);
-
-    unindex_account(accounts, account);
-    account->place.edition = edition;
-    index_account(accounts, account);
-    account->place.finished = false;
-    account->given_up = true;
+    if (accounts_find(accounts, name, edition))
+        claim_edition(accounts, edition)->given_up = true;
 }
 
-void accounts_forget(struct accounts *accounts, struct account *account)
+void accounts_forget(struct accounts *accounts)
 {
-    unindex_account(accounts, account);
-    table_remove(&accounts->by_name, table_key(account));
-    accounts->last = NULL;
+    archive_remove(accounts->archive,
+                   archive_find(accounts->archive, buffer_view(&accounts->name)));
+    accounts->is_claimed = false;
 }
 
-struct bytes accounts_stream(const struct accounts *accounts, const struct account *account)
+struct bytes accounts_stream(const struct accounts *accounts)
 {
     const struct request *request = accounts->request;
 
-    return request->checkpointed && !request->status ? table_key(account) : NO_BYTES;
+    return request->checkpointed && !request->status ? buffer_view(&accounts->name) : NO_BYTES;
 }
 
 static int record_place(struct accounts *accounts, struct bytes stream, const struct place *place,
@@ -223,9 +214,9 @@ static int record_place(struct accounts *accounts, struct bytes stream, const st
     return 0;
 }
 
-int accounts_record(struct accounts *accounts, const struct account *account, struct error *error)
+int accounts_record(struct accounts *accounts, struct error *error)
 {
-    return record_place(accounts, accounts_stream(accounts, account), &account->place, error);
+    return record_place(accounts, accounts_stream(accounts), &accounts->in_hand.place, error);
 }
 
 static int record_removal(struct accounts *accounts, struct bytes stream, struct error *error)
@@ -275,7 +266,7 @@ int accounts_read(struct accounts *accounts, struct account *account, struct rea
         report_waiting(accounts, reader, ending);
     account->given_up = damaged || ending != ENDING_OPEN;
     account->reported |= damaged;
-    return accounts_record(accounts, account, error);
+    return accounts_record(accounts, error);
 }
 
 int accounts_add_status(struct accounts *accounts, const struct subject *subject, int64_t position,
@@ -296,10 +287,10 @@ int accounts_add_status(struct accounts *accounts, const struct subject *subject
     return 0;
 }
 
-static bool is_elsewhere(const struct account *account, accounts_witness *is_there)
+static bool is_elsewhere(const struct accounts *accounts, accounts_witness *is_there)
 {
-    const int64_t id = account->place.edition.id;
-    char *name = bytes_to_string(table_key(account));
+    const int64_t id = accounts->in_hand.place.edition.id;
+    char *name = bytes_to_string(buffer_view(&accounts->name));
     char *suffix = second_name(BYTES(""), id);
     char *mark = strrchr(name, '#');
 
@@ -312,33 +303,36 @@ static bool is_elsewhere(const struct account *account, accounts_witness *is_the
     return found;
 }
 
-static int miss(struct accounts *accounts, struct account *account, struct error *error)
+static int miss(struct accounts *accounts, struct error *error)
 {
+    struct account *account = &accounts->in_hand;
     const int64_t now = time_now() / NS_PER_SECOND;
 
     if (!account->place.gone_since) {
         account->place.gone_since = now;
-        return accounts_record(accounts, account, error);
+
+        /* It moves to the end, where the sweep is to pass over it. */
+        const size_t entry =
+            archive_put(accounts->archive, buffer_view(&accounts->name), account, ID_IF_FREE);
+        archive_mark(accounts->archive, entry, true);
+        return accounts_record(accounts, error);
     }
     if (now - account->place.gone_since < REMEMBERED_SECONDS)
         return 0;
-
-    const int result = record_removal(accounts, accounts_stream(accounts, account), error);
-    accounts_forget(accounts, account);
-    return result;
+    accounts_forget(accounts);
+    return record_removal(accounts, accounts_stream(accounts), error);
 }
 
 int accounts_sweep(struct accounts *accounts, accounts_witness *is_there, struct error *error)
 {
-    for (struct table_entry *entry = accounts->by_name.first, *next; entry; entry = next) {
-        struct account *account = table_value(entry);
-
-        next = entry->next;
-        if (account->seen)
-            account->seen = false;
-        else if (!(is_there && is_elsewhere(account, is_there)) &&
-                 miss(accounts, account, error) < 0)
+    put_back(accounts);
+    for (size_t entry = 0; (entry = archive_next(accounts->archive, entry));) {
+        if (archive_mark(accounts->archive, entry, false))
+            continue;
+        take_in_hand(accounts, entry);
+        if (!(is_there && is_elsewhere(accounts, is_there)) && miss(accounts, error) < 0)
             return -1;
     }
+    archive_tidy(accounts->archive);
     return accounts_settle(accounts, error);
 }

@@ -2,6 +2,7 @@
 #ifndef SOURCE_READER_ACCOUNTS_H
 #define SOURCE_READER_ACCOUNTS_H
 
+#include "source/reader/archive.h"
 #include "source/reader/reader.h"
 
 /* A file that has not changed for this long is taken to be no longer in the midst of a write. */
@@ -11,33 +12,29 @@ enum { QUIET_MS = 60 * 1000 };
  * gives it, the checkpoint holds the number of messages under this name, which no file has. */
 #define UNSETTLED_TAIL BYTES(".tail")
 
-/* It never moves. Its name is the one that the file had when first seen, and stays through renames,
- * so that rotation needs no change to the checkpoint and cannot be caught half done. */
-struct account {
-    struct lookup_link by_id;
-    struct place place;
-    bool corrupt;  /* its position in the checkpoint */
-    bool seen;     /* since the last sweep */
-    bool given_up; /* on this edition, by this run */
-    bool reported; /* its damage, by this run */
-};
-
+/* An account has the name that its file had when first seen. That stays through renames, so that
+ * rotation needs no change to the checkpoint and cannot be caught half done.
+ *
+ * One at a time is in hand. A pointer to it, and its name, last until another is looked for. */
 struct accounts {
     const struct request *request;
     struct feed *feed;
-    struct table by_name; /* name: struct account */
-    struct lookup by_id;  /* the last account to have had each */
-    struct account *last; /* to be found: a walk meets files in the order of the run before */
-    bool unsettled;       /* --tail or --from latest has yet to place the files that are there */
+    struct archive *archive; /* an entry is marked if its file was seen since the last sweep */
+    struct account in_hand;
+    struct buffer name;
+    bool is_claimed; /* the one in hand is newer than the archive */
+    bool unsettled;  /* --tail or --from latest has yet to place the files that are there */
 };
 
-/* Enters one position of the checkpoint in the table for `request->accounts`. */
-void accounts_recall(struct table *by_name, struct bytes name, const struct position *position);
+/* Enters one position of the checkpoint in `request->accounts`. */
+void accounts_recall(struct archive *archive, struct bytes name, const struct position *position);
 
-/* Takes over `request->accounts`. Close it in either case. */
+/* Close it in either case. */
 int accounts_open(struct accounts *accounts, const struct request *request, struct feed *feed,
                   struct error *error);
 void accounts_close(struct accounts *accounts);
+
+bool accounts_are_empty(const struct accounts *accounts);
 
 /* False if no file will be looked at again, by this run or a later one. */
 bool accounts_are_kept(const struct accounts *accounts);
@@ -46,7 +43,8 @@ bool accounts_are_kept(const struct accounts *accounts);
 enum ending accounts_ending(const struct accounts *accounts, int64_t modified);
 
 /* The account that is most likely the file's, or NULL. It counts as seen. */
-struct account *accounts_find(struct accounts *accounts, struct bytes name, struct edition edition);
+const struct account *accounts_find(struct accounts *accounts, struct bytes name,
+                                    struct edition edition);
 
 /* True if that edition need not be opened. `account` may be NULL. */
 bool account_is_current(const struct account *account, struct edition edition);
@@ -59,14 +57,14 @@ struct account *accounts_claim(struct accounts *accounts, struct bytes name, str
 /* This run will not try that edition of a claimed file again. Its place stays as it is. */
 void accounts_give_up(struct accounts *accounts, struct bytes name, struct edition edition);
 
-/* Frees the account, and leaves the checkpoint as it is. */
-void accounts_forget(struct accounts *accounts, struct account *account);
+/* These three are about the claimed account. To forget it leaves the checkpoint as it is. */
+void accounts_forget(struct accounts *accounts);
 
-/* The name for parcels: absent without a checkpoint. */
-struct bytes accounts_stream(const struct accounts *accounts, const struct account *account);
+/* Its name for parcels: absent without a checkpoint. */
+struct bytes accounts_stream(const struct accounts *accounts);
 
-/* Has the checkpoint move to the account's place, once all before it is delivered. */
-int accounts_record(struct accounts *accounts, const struct account *account, struct error *error);
+/* Has the checkpoint move to its place, once all before that is delivered. */
+int accounts_record(struct accounts *accounts, struct error *error);
 
 /* Says that every file has been placed: one that comes from now on is read whole. */
 int accounts_settle(struct accounts *accounts, struct error *error);

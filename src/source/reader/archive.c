@@ -1,0 +1,284 @@
+#include "source/reader/archive.h"
+
+#include <endian.h>
+
+enum { USES_OF_A_STEM = 16, LEAST_WASTE = 64 * KIB };
+
+struct entry {
+    uint8_t id[sizeof(int64_t)];
+    uint32_t stem; /* the entry that spells out the start of this one's name */
+    uint32_t rest_size;
+    uint16_t start_size;
+    uint8_t account_size;
+    bool removed : 1, marked : 1, owns_id : 1;
+    uint8_t bytes[]; /* the rest of the name, then the account */
+};
+
+/* An entry's number is its place in these units, plus 1. */
+enum { UNIT = _Alignof(struct entry) };
+
+/* Most numbers in an account are small, so each word is packed as a size and its low bytes. */
+union unpacked {
+    struct account account;
+    uint64_t words[sizeof(struct account) / sizeof(uint64_t)];
+};
+
+enum { MOST_PACKED = sizeof(union unpacked) / sizeof(uint64_t) * (1 + sizeof(uint64_t)) };
+_Static_assert(sizeof(struct account) % sizeof(uint64_t) == 0, "an account is whole words");
+_Static_assert(MOST_PACKED <= UINT8_MAX, "an entry can tell its size");
+
+static uint8_t pack(const union unpacked *unpacked, uint8_t *start)
+{
+    uint8_t *at = start;
+
+    for (size_t i = 0; i < COUNT_OF(unpacked->words); i++) {
+        const uint64_t word = unpacked->words[i], low_first = htole64(word);
+
+        *at = word ? (uint8_t)(8 - __builtin_clzll(word) / 8) : 0;
+        memcpy(at + 1, &low_first, sizeof low_first);
+        at += 1 + *at;
+    }
+    return (uint8_t)(at - start);
+}
+
+static void unpack(const uint8_t *padded, union unpacked *unpacked)
+{
+    for (size_t i = 0; i < COUNT_OF(unpacked->words); i++) {
+        const unsigned size = *padded++;
+        uint64_t low_first;
+
+        memcpy(&low_first, padded, sizeof low_first);
+        unpacked->words[i] = size ? le64toh(low_first) & UINT64_MAX >> (64 - 8 * size) : 0;
+        padded += size;
+    }
+}
+
+void archive_free(struct archive *archive)
+{
+    buffer_free(&archive->entries);
+    slots_free(&archive->by_name);
+    slots_free(&archive->by_id);
+    *archive = (struct archive){0};
+}
+
+static struct entry *entry_of(const struct archive *archive, size_t number)
+{
+    return (struct entry *)(archive->entries.data + (number - 1) * UNIT);
+}
+
+static size_t end_number(const struct archive *archive)
+{
+    return archive->entries.size / UNIT + 1;
+}
+
+static size_t units_of(const struct entry *entry)
+{
+    return (offsetof(struct entry, bytes) + entry->rest_size + entry->account_size + UNIT - 1) /
+           UNIT;
+}
+
+static struct bytes id_of(const struct entry *entry)
+{
+    return bytes_at(entry->id, sizeof entry->id);
+}
+
+static struct bytes start_of(const struct archive *archive, const struct entry *entry)
+{
+    return bytes_at(entry_of(archive, entry->stem)->bytes, entry->start_size);
+}
+
+static struct bytes rest_of(const struct entry *entry)
+{
+    return bytes_at(entry->bytes, entry->rest_size);
+}
+
+/* These two leave the probe at the slot that the key has, had or would get. */
+static size_t probe_name(const struct archive *archive, struct bytes name, struct probe *probe)
+{
+    *probe = slots_probe(&archive->by_name, name);
+    for (size_t number; (number = slots_next(&archive->by_name, probe));) {
+        const struct entry *entry = entry_of(archive, number);
+
+        if (bytes_start_with(name, start_of(archive, entry)) &&
+            bytes_equal(bytes_after(name, entry->start_size), rest_of(entry)))
+            return entry->removed ? 0 : number;
+    }
+    return 0;
+}
+
+static size_t probe_id(const struct archive *archive, struct bytes id, struct probe *probe)
+{
+    *probe = slots_probe(&archive->by_id, id);
+    for (size_t number; (number = slots_next(&archive->by_id, probe));) {
+        const struct entry *entry = entry_of(archive, number);
+
+        if (bytes_equal(id_of(entry), id))
+            return entry->removed ? 0 : number;
+    }
+    return 0;
+}
+
+size_t archive_find(const struct archive *archive, struct bytes name)
+{
+    return archive->count ? probe_name(archive, name, &(struct probe){0}) : 0;
+}
+
+size_t archive_find_id(const struct archive *archive, int64_t id)
+{
+    return archive->count ? probe_id(archive, bytes_at(&id, sizeof id), &(struct probe){0}) : 0;
+}
+
+size_t archive_next(const struct archive *archive, size_t entry)
+{
+    do
+        entry += entry ? units_of(entry_of(archive, entry)) : 1;
+    while (entry < end_number(archive) && entry_of(archive, entry)->removed);
+    return entry < end_number(archive) ? entry : 0;
+}
+
+int64_t archive_id(const struct archive *archive, size_t entry)
+{
+    int64_t id;
+
+    memcpy(&id, entry_of(archive, entry)->id, sizeof id);
+    return id;
+}
+
+struct account archive_account(const struct archive *archive, size_t entry)
+{
+    union unpacked unpacked;
+
+    unpack(bytes_end(rest_of(entry_of(archive, entry))), &unpacked);
+    unpacked.account.place.edition.id = archive_id(archive, entry);
+    return unpacked.account;
+}
+
+struct bytes archive_name(const struct archive *archive, size_t entry, struct buffer *room)
+{
+    room->size = 0;
+    buffer_add(room, start_of(archive, entry_of(archive, entry)));
+    buffer_add(room, rest_of(entry_of(archive, entry)));
+    return buffer_view(room);
+}
+
+bool archive_mark(struct archive *archive, size_t entry, bool marked)
+{
+    const bool before = entry_of(archive, entry)->marked;
+
+    entry_of(archive, entry)->marked = marked;
+    return before;
+}
+
+void archive_remove(struct archive *archive, size_t entry)
+{
+    if (!entry)
+        return;
+    entry_of(archive, entry)->removed = true;
+    archive->removed_size += units_of(entry_of(archive, entry)) * UNIT;
+    archive->count--;
+}
+
+static void index_anew(struct archive *archive)
+{
+    struct buffer name = {0};
+
+    /* A slot can number 16 GiB of entries. More count as running out of memory. */
+    if (end_number(archive) > UINT32_MAX)
+        memory_check(NULL);
+    slots_clear(&archive->by_name, 2 * archive->count, 16 * end_number(archive) + UINT16_MAX);
+    slots_clear(&archive->by_id, archive->by_name.count, archive->by_name.number_mask);
+    for (size_t number = 0; (number = archive_next(archive, number));) {
+        slots_add(&archive->by_name, archive_name(archive, number, &name), number);
+        if (entry_of(archive, number)->owns_id)
+            slots_add(&archive->by_id, id_of(entry_of(archive, number)), number);
+    }
+    buffer_free(&name);
+}
+
+/* How much of the name can be borrowed. If nothing, the next entry is the new stem. */
+static uint16_t borrow_start(struct archive *archive, struct bytes name)
+{
+    const bool has_stem = archive->stem && archive->stem_uses++ < USES_OF_A_STEM;
+    const struct bytes stem = has_stem ? rest_of(entry_of(archive, archive->stem)) : NO_BYTES;
+    const size_t most = MIN(MIN(stem.size, name.size), UINT16_MAX);
+    uint16_t size = 0;
+
+    while (size < most && stem.data[size] == name.data[size])
+        size++;
+    if (size == 0) {
+        archive->stem = end_number(archive);
+        archive->stem_uses = 0;
+    }
+    return size;
+}
+
+static size_t append(struct archive *archive, struct bytes name, const struct account *account)
+{
+    const size_t number = end_number(archive);
+    const uint16_t start_size = borrow_start(archive, name);
+    const struct bytes rest = bytes_after(name, start_size);
+    struct entry *entry = (struct entry *)buffer_reserve(
+        &archive->entries, sizeof *entry + rest.size + MOST_PACKED + UNIT);
+    union unpacked unpacked = {*account};
+
+    *entry = (struct entry){.stem = (uint32_t)archive->stem,
+                            .rest_size = (uint32_t)rest.size,
+                            .start_size = start_size};
+    memcpy(entry->id, &account->place.edition.id, sizeof entry->id);
+    memcpy(entry->bytes, rest.data, rest.size);
+    unpacked.account.place.edition.id = 0;
+    entry->account_size = pack(&unpacked, entry->bytes + rest.size);
+    archive->entries.size += units_of(entry) * UNIT;
+    archive->count++;
+    return number;
+}
+
+static void claim_id(struct archive *archive, size_t number, enum id_claim claim)
+{
+    struct probe probe;
+    const size_t owner = probe_id(archive, id_of(entry_of(archive, number)), &probe);
+
+    if (owner && claim == ID_IF_FREE)
+        return;
+    if (owner)
+        entry_of(archive, owner)->owns_id = false;
+    entry_of(archive, number)->owns_id = true;
+    slots_fill(&archive->by_id, &probe, number);
+}
+
+size_t archive_put(struct archive *archive, struct bytes name, const struct account *account,
+                   enum id_claim claim)
+{
+    struct probe probe;
+
+    /* The index of ids is never the fuller one. */
+    if (!slots_have_room(&archive->by_name, end_number(archive)))
+        index_anew(archive);
+    archive_remove(archive, probe_name(archive, name, &probe));
+
+    const size_t number = append(archive, name, account);
+    slots_fill(&archive->by_name, &probe, number);
+    if (account->place.edition.id)
+        claim_id(archive, number, claim);
+    return number;
+}
+
+void archive_tidy(struct archive *archive)
+{
+    struct archive tidy = {0};
+    struct buffer name = {0};
+
+    if (archive->removed_size < MAX(archive->entries.size / 2, LEAST_WASTE))
+        return;
+    for (size_t number = 0; (number = archive_next(archive, number));) {
+        const struct entry *entry = entry_of(archive, number);
+        const struct account account = archive_account(archive, number);
+        const size_t copy = archive_put(&tidy, archive_name(archive, number, &name), &account,
+                                        entry->owns_id ? ID_TAKEN_OVER : ID_IF_FREE);
+
+        archive_mark(&tidy, copy, entry->marked);
+    }
+    buffer_free(&name);
+    archive_free(archive);
+    *archive = tidy;
+}
