@@ -185,6 +185,34 @@ def test_links_are_followed_but_never_in_circles():
     assert (result.records, result.stderr) == ([1, 2], "")
 
 
+def files_under(path, entered):
+    if os.path.isfile(path):
+        yield path
+    elif os.path.realpath(path) not in entered:
+        entered.add(os.path.realpath(path))
+        for name in sorted(name for name in os.listdir(path) if name[0] != "."):
+            yield from files_under(f"{path}/{name}", entered)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_each_folder_is_entered_once_by_the_first_way_to_it(seed):
+    chance, folders = random.Random(seed), ["top"]
+    names = ["a", "a-", "ab", "b", "c", ".d", "e"]
+    put("top/file", "1\n")
+    for _ in range(40):
+        path = f"{chance.choice(folders)}/{chance.choice(names)}"
+        if os.path.lexists(path):
+            continue
+        if chance.random() < 0.3:
+            os.symlink(os.path.abspath(chance.choice(folders)), path)
+        else:
+            put(f"{path}/file", "1\n")
+            folders.append(path)
+    named, entered = chance.choices(folders, k=4), set()
+    wanted = [file for path in named for file in files_under(path, entered)]
+    assert [record["s"] for record in tool.run(*named, "-f", "s=@source").records] == wanted
+
+
 def test_its_own_files_are_not_read():
     put("d/a", '{"n":1}\ntext\n')
     for _ in range(2):

@@ -21,6 +21,12 @@ struct listing {
     struct arena names;
 };
 
+/* A folder that was entered. That also tells of those below it, so only a few are remembered: the
+ * ones being walked, those that were named or linked to, and those that could not be listed. */
+struct stay {
+    const char *at; /* the entries before this one have been walked; NULL once all have */
+};
+
 static int enter(struct walk *walk, struct found found, unsigned char type, struct error *error);
 
 void walk_free(struct walk *walk)
@@ -73,12 +79,13 @@ static int list_folder(DIR *folder, struct listing *listing)
 }
 
 static int walk_entries(struct walk *walk, const struct found *found, DIR *folder,
-                        struct error *error)
+                        struct stay *stay, struct error *error)
 {
     struct listing listing = {0};
+    const bool is_listed = list_folder(folder, &listing) == 0;
     int result = 0;
 
-    if (list_folder(folder, &listing) < 0) {
+    if (!is_listed) {
         walk_fail(walk, found);
         listing.count = 0;
     }
@@ -88,22 +95,43 @@ static int walk_entries(struct walk *walk, const struct found *found, DIR *folde
         char *real = path_join(found->real, entry->name);
         const struct found inner = {dirfd(folder), entry->name, path, real, false, false};
 
+        stay->at = entry->name;
         result = enter(walk, inner, entry->type, error);
         free(path);
         free(real);
     }
+    stay->at = is_listed ? NULL : "";
     free(listing.entries);
     arena_free(&listing.names);
     return result;
 }
 
+static bool was_entered(const struct walk *walk, struct bytes folder)
+{
+    struct bytes below = NO_BYTES;
+    const struct stay *stay;
+
+    while (!(stay = table_find(&walk->folders, folder))) {
+        const uint8_t *slash = memrchr(folder.data, '/', folder.size);
+
+        if (!slash || folder.size == 1 || slash[1] == '.')
+            return false;
+        below = bytes_between(slash + 1, bytes_end(folder));
+        folder = bytes_between(folder.data, MAX(slash, folder.data + 1));
+    }
+    return !below.data || !stay->at || bytes_compare(below, bytes_of(stay->at)) < 0;
+}
+
 static int walk_folder(struct walk *walk, const struct found *found, struct error *error)
 {
-    bool is_new;
+    const struct bytes real = bytes_of(found->real);
 
-    table_put(&walk->folders, bytes_of(found->real), &is_new);
-    if (!is_new)
+    if (was_entered(walk, real))
         return 0;
+    walk->folders.value_size = sizeof(struct stay);
+
+    struct stay *stay = table_put(&walk->folders, real, NULL);
+    stay->at = "";
 
     const int fd = openat(found->folder_fd, found->entry, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *folder = fd < 0 ? NULL : fdopendir(fd);
@@ -117,8 +145,10 @@ static int walk_folder(struct walk *walk, const struct found *found, struct erro
     /* Told first, so that a watch sees whatever the listing misses. */
     int result = walk->on_folder ? walk->on_folder(walk->context, found, error) : 0;
     if (result == 0)
-        result = walk_entries(walk, found, folder, error);
+        result = walk_entries(walk, found, folder, stay, error);
     closedir(folder);
+    if (!stay->at && !found->linked && found->folder_fd != AT_FDCWD)
+        table_remove(&walk->folders, real);
     return result;
 }
 

@@ -24,7 +24,8 @@ struct walk {
     bool may_vanish;        /* then a named path that does not exist is no failure */
 
     bool incomplete;            /* something could not be read */
-    struct table folders;       /* those entered, so that links neither loop nor repeat one */
+    struct table folders;       /* enough to tell which were entered, so that links neither loop nor
+                                   repeat one: real path: struct stay */
     char *folder, *real_folder; /* of the last path, as a pattern of the shell gives many */
 };
 
