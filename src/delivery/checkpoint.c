@@ -14,6 +14,9 @@ enum {
     SMALL_DOCUMENT = 256 * KIB, /* kept within FOLD_MS of the truth, for people who read it */
     FOLD_MS = 1000,
     LONG_JOURNAL = 4 * MIB,
+    /* The journal's positions are in memory too. Many are folded at this part of the document. */
+    MANY_POSITIONS = 4096,
+    PART_OF_DOCUMENT = 8,
 };
 
 void checkpoint_init(struct checkpoint *checkpoint, const char *path)
@@ -183,7 +186,11 @@ int checkpoint_fold(struct checkpoint *checkpoint, struct error *error)
 
 int64_t checkpoint_fold_due(const struct checkpoint *checkpoint)
 {
-    if (checkpoint->journal_size > MAX(checkpoint->document_size, LONG_JOURNAL))
+    const size_t longest = checkpoint->state.bookmark.positions.count > MANY_POSITIONS
+                               ? checkpoint->document_size / PART_OF_DOCUMENT
+                               : MAX(checkpoint->document_size, LONG_JOURNAL);
+
+    if (checkpoint->journal_size > longest)
         return 0;
     if (checkpoint->journal_size && checkpoint->document_size <= SMALL_DOCUMENT)
         return checkpoint->folded_at + FOLD_MS;

@@ -12,7 +12,7 @@
 
 enum {
     LARGE_GROUP = 4 * MIB, /* spreads the cost of the syncs, or of starting a command */
-    STAGED_GROUP = 3 * MIB,
+    STAGED_GROUP = 2 * MIB,
     RIPE_STAGED_GROUP = 1 * MIB, /* so that there is one to stage while the last is appended */
     PLAIN_GROUP = 512 * KIB,
     PIPE_GROUP = 16 * KIB, /* what a slow reader gets again if it is stopped */
