@@ -9,6 +9,7 @@ libbrokercat_a_SOURCES += \
 	src/deferred/snappy.h
 
 libbrokercat_a_SOURCES += \
+	src/base/archive.c src/base/archive.h \
 	src/base/arena.c src/base/arena.h \
 	src/base/base64.c src/base/base64.h \
 	src/base/bookmark.c src/base/bookmark.h \
@@ -156,8 +157,8 @@ libbrokercat_a_SOURCES += \
 	src/source/log/tail.c src/source/log/tail.h
 
 libbrokercat_a_SOURCES += \
+	src/source/reader/account.c src/source/reader/account.h \
 	src/source/reader/accounts.c src/source/reader/accounts.h \
-	src/source/reader/archive.c src/source/reader/archive.h \
 	src/source/reader/capture.c src/source/reader/capture.h \
 	src/source/reader/cutter.c src/source/reader/cutter.h \
 	src/source/reader/fingerprint.c src/source/reader/fingerprint.h \

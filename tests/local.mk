@@ -9,6 +9,7 @@ TESTS = $(check_PROGRAMS)
 
 if HAVE_CHECK
 check_PROGRAMS += \
+	tests/unit/test_archive \
 	tests/unit/test_azure \
 	tests/unit/test_base \
 	tests/unit/test_compression \

@@ -16,12 +16,7 @@ enum {
     EVENTS_SIZE = 64 * KIB,
 };
 
-/* The paths that one inotify watch stands for. */
-struct target {
-    char *folder;       /* if every entry matters: the path that leads to them */
-    struct table paths; /* entry name, or "" for the watched file itself: struct change */
-};
-
+/* In a target, under the name of an entry, or under "" for the watched file itself. */
 struct change {
     char *path;
     bool named;
@@ -29,17 +24,16 @@ struct change {
 
 void watch_open(struct watch *watch)
 {
-    *watch =
-        (struct watch){inotify_init1(IN_CLOEXEC | IN_NONBLOCK), TABLE_OF(struct target), false};
+    *watch = (struct watch){.fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK),
+                            .targets = TABLE_OF(struct table)};
     watch->partial = watch->fd < 0;
 }
 
-static void target_free(struct target *target)
+static void target_free(struct table *target)
 {
-    for (struct table_entry *entry = target->paths.first; entry; entry = entry->next)
+    for (struct table_entry *entry = target->first; entry; entry = entry->next)
         free(((struct change *)table_value(entry))->path);
-    table_free(&target->paths);
-    free(target->folder);
+    table_free(target);
 }
 
 void watch_close(struct watch *watch)
@@ -47,6 +41,7 @@ void watch_close(struct watch *watch)
     for (struct table_entry *entry = watch->targets.first; entry; entry = entry->next)
         target_free(table_value(entry));
     table_free(&watch->targets);
+    archive_free(&watch->folders);
     if (watch->fd >= 0)
         close(watch->fd);
 }
@@ -68,57 +63,62 @@ static bool is_shared(const char *path)
     return false;
 }
 
-/* NULL if it cannot be watched. */
-static struct target *add_target(struct watch *watch, const char *path)
+/* Returns the descriptor, or -1. */
+static int add_watch(struct watch *watch, const char *path)
 {
     const int descriptor = inotify_add_watch(watch->fd, path, EVENTS);
-    bool added;
 
-    if (descriptor < 0)
-        return NULL;
-
-    struct target *target =
-        table_put(&watch->targets, bytes_at(&descriptor, sizeof descriptor), &added);
-    if (added) {
-        target->paths = TABLE_OF(struct change);
+    if (descriptor > watch->newest) {
+        watch->newest = descriptor;
         watch->partial |= is_shared(path);
     }
-    return target;
+    return descriptor;
 }
 
 /* What has vanished meanwhile needs no watch: its folder has one. */
-static struct target *add_target_if_there(struct watch *watch, const char *path)
+static int add_watch_if_there(struct watch *watch, const char *path)
 {
-    struct target *target = add_target(watch, path);
+    const int descriptor = add_watch(watch, path);
 
-    watch->partial |= !target && errno != ENOENT;
-    return target;
+    watch->partial |= descriptor < 0 && errno != ENOENT;
+    return descriptor;
 }
 
-static void add_path(struct target *target, const char *entry, const char *path, bool named)
+static void add_path(struct watch *watch, int descriptor, const char *entry, const char *path,
+                     bool named)
 {
-    struct change *change = table_put(&target->paths, bytes_of(entry), NULL);
+    struct table *target =
+        table_put(&watch->targets, bytes_at(&descriptor, sizeof descriptor), NULL);
 
+    target->value_size = sizeof(struct change);
+
+    struct change *change = table_put(target, bytes_of(entry), NULL);
     free(change->path);
     *change = (struct change){string_copy(path), named};
 }
 
+static void forget_folder(struct watch *watch, int descriptor)
+{
+    archive_remove(&watch->folders, archive_find_id(&watch->folders, descriptor));
+    archive_tidy(&watch->folders);
+}
+
 void watch_folder(struct watch *watch, const char *path)
 {
-    struct target *target = add_target_if_there(watch, path);
+    const int descriptor = add_watch_if_there(watch, path);
 
-    if (!target)
+    if (descriptor < 0)
         return;
-    free(target->folder);
-    target->folder = string_copy(path);
+    forget_folder(watch, descriptor);
+    archive_put(&watch->folders, bytes_of(path), descriptor, ID_TAKEN_OVER, NO_BYTES);
 }
 
 void watch_file(struct watch *watch, const char *path, bool named)
 {
-    struct target *target = add_target_if_there(watch, path);
+    const int descriptor = add_watch_if_there(watch, path);
 
-    if (target)
-        add_path(target, "", path, named);
+    if (descriptor >= 0)
+        add_path(watch, descriptor, "", path, named);
 }
 
 void watch_name(struct watch *watch, const char *path)
@@ -129,10 +129,10 @@ void watch_name(struct watch *watch, const char *path)
         entry[size - 1] = '\0';
 
     char *folder = path_folder(entry);
-    struct target *target = add_target(watch, folder);
-    if (target)
-        add_path(target, path_name(entry), path, true);
-    watch->partial |= !target;
+    const int descriptor = add_watch(watch, folder);
+    if (descriptor >= 0)
+        add_path(watch, descriptor, path_name(entry), path, true);
+    watch->partial |= descriptor < 0;
     free(folder);
     free(entry);
 }
@@ -142,29 +142,38 @@ static void add_change(struct table *changes, const char *path, bool named)
     *(bool *)table_put(changes, bytes_of(path), NULL) |= named;
 }
 
+static void add_entry(struct table *changes, const struct archive *folders, size_t folder,
+                      const char *entry)
+{
+    struct buffer name = {0};
+
+    archive_name(folders, folder, &name);
+
+    char *path = path_join(buffer_string(&name), entry);
+    add_change(changes, path, false);
+    free(path);
+    buffer_free(&name);
+}
+
 static void take_event(struct watch *watch, const struct inotify_event *event,
                        struct table *changes)
 {
     const struct bytes key = bytes_at(&event->wd, sizeof event->wd);
-    struct target *target = table_find(&watch->targets, key);
     const char *entry = event->len ? event->name : "";
+    const size_t folder = archive_find_id(&watch->folders, event->wd);
+    struct table *target = table_find(&watch->targets, key);
+    const struct change *change = target ? table_find(target, bytes_of(entry)) : NULL;
 
-    if (!target)
-        return;
-
-    const struct change *change = table_find(&target->paths, bytes_of(entry));
     if (change)
         add_change(changes, change->path, change->named);
-    if (target->folder && entry[0] && entry[0] != '.') {
-        char *path = path_join(target->folder, entry);
-
-        add_change(changes, path, false);
-        free(path);
-    }
-    if (event->mask & IN_IGNORED) {
+    if (folder && entry[0] && entry[0] != '.')
+        add_entry(changes, &watch->folders, folder, entry);
+    if (!(event->mask & IN_IGNORED))
+        return;
+    forget_folder(watch, event->wd);
+    if (target)
         target_free(target);
-        table_remove(&watch->targets, key);
-    }
+    table_remove(&watch->targets, key);
 }
 
 bool watch_take(struct watch *watch, struct table *changes)

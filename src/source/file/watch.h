@@ -2,12 +2,15 @@
 #ifndef SOURCE_FILE_WATCH_H
 #define SOURCE_FILE_WATCH_H
 
+#include "base/archive.h"
 #include "base/table.h"
 
 struct watch {
-    int fd;               /* readable when there are changes to take; -1 without inotify */
-    struct table targets; /* by watch descriptor */
-    bool partial;         /* some changes give no event, so everything must be polled */
+    int fd;                 /* readable when there are changes to take; -1 without inotify */
+    struct archive folders; /* whose every entry matters; the id is the watch descriptor */
+    struct table targets;   /* watch descriptor: a table of the single paths that it stands for */
+    int newest;             /* of the descriptors, which count up from 1 */
+    bool partial;           /* some changes give no event, so everything must be polled */
 };
 
 void watch_open(struct watch *watch);

@@ -15,12 +15,12 @@ void accounts_recall(struct archive *archive, struct bytes name, const struct po
         return;
     }
     account.corrupt = !place_from_position(&account.place, position);
-    archive_put(archive, name, &account, ID_TAKEN_OVER);
+    account_store(&account, archive, name, ID_TAKEN_OVER);
 }
 
 static struct account *take_in_hand(struct accounts *accounts, size_t entry)
 {
-    accounts->in_hand = archive_account(accounts->archive, entry);
+    accounts->in_hand = account_load(accounts->archive, entry);
     archive_name(accounts->archive, entry, &accounts->name);
     return &accounts->in_hand;
 }
@@ -34,7 +34,7 @@ static void put_back(struct accounts *accounts)
     accounts->is_claimed = false;
 
     const size_t entry =
-        archive_put(archive, buffer_view(&accounts->name), &accounts->in_hand, ID_TAKEN_OVER);
+        account_store(&accounts->in_hand, archive, buffer_view(&accounts->name), ID_TAKEN_OVER);
     archive_mark(archive, entry, true);
     archive_tidy(archive);
 }
@@ -116,7 +116,7 @@ static size_t find_moved(const struct archive *archive, struct bytes name, struc
     if (renamed || !restored)
         return renamed;
 
-    const struct account account = archive_account(archive, restored);
+    const struct account account = account_load(archive, restored);
     return is_unchanged(&account, edition) ? restored : 0;
 }
 
@@ -313,7 +313,7 @@ static int miss(struct accounts *accounts, struct error *error)
 
         /* It moves to the end, where the sweep is to pass over it. */
         const size_t entry =
-            archive_put(accounts->archive, buffer_view(&accounts->name), account, ID_IF_FREE);
+            account_store(account, accounts->archive, buffer_view(&accounts->name), ID_IF_FREE);
         archive_mark(accounts->archive, entry, true);
         return accounts_record(accounts, error);
     }

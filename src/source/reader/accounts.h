@@ -2,7 +2,7 @@
 #ifndef SOURCE_READER_ACCOUNTS_H
 #define SOURCE_READER_ACCOUNTS_H
 
-#include "source/reader/archive.h"
+#include "source/reader/account.h"
 #include "source/reader/reader.h"
 
 /* A file that has not changed for this long is taken to be no longer in the midst of a write. */

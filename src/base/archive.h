@@ -1,20 +1,16 @@
-/* Accounts by name and by id. There may be millions, so they lie packed, in about 100 bytes each
- * however long their paths are. A zeroed archive is empty and ready.
+/* Very many paths, each with an id and a short note, and found by path or by id. They lie packed,
+ * and a name borrows its start from an earlier one, so that long paths cost no more than short
+ * ones. A zeroed archive is empty and ready.
  *
  * An entry is known by a number, where 0 is none. It lasts until its name is put again or removed,
  * or the archive is tidied. */
-#ifndef SOURCE_READER_ARCHIVE_H
-#define SOURCE_READER_ARCHIVE_H
+#ifndef BASE_ARCHIVE_H
+#define BASE_ARCHIVE_H
 
+#include "base/buffer.h"
 #include "base/slots.h"
-#include "source/reader/place.h"
 
-struct account {
-    struct place place;
-    bool corrupt;  /* its position in the checkpoint */
-    bool given_up; /* on this edition, by this run */
-    bool reported; /* its damage, by this run */
-};
+enum { LONGEST_NOTE = UINT8_MAX };
 
 struct archive {
     size_t count;
@@ -24,7 +20,7 @@ struct archive {
     size_t stem, stem_uses; /* the entry whose name the next ones borrow from */
 };
 
-/* If several accounts have the same id, one owns it. */
+/* If several entries have the same id, one owns it. */
 enum id_claim { ID_TAKEN_OVER, ID_IF_FREE };
 
 /* Leaves it empty and ready. */
@@ -39,7 +35,9 @@ size_t archive_find_id(const struct archive *archive, int64_t id);
 size_t archive_next(const struct archive *archive, size_t entry);
 
 int64_t archive_id(const struct archive *archive, size_t entry);
-struct account archive_account(const struct archive *archive, size_t entry);
+
+/* Padded, and valid until the next change. */
+struct bytes archive_note(const struct archive *archive, size_t entry);
 
 /* Replaces what `room` held. */
 struct bytes archive_name(const struct archive *archive, size_t entry, struct buffer *room);
@@ -47,14 +45,14 @@ struct bytes archive_name(const struct archive *archive, size_t entry, struct bu
 /* Sets a flag that is the caller's to use, and returns what it was. A new entry has it unset. */
 bool archive_mark(struct archive *archive, size_t entry, bool marked);
 
-/* Replaces the account of that name, if there is one. */
-size_t archive_put(struct archive *archive, struct bytes name, const struct account *account,
-                   enum id_claim claim);
+/* Replaces the entry of that name, if there is one. */
+size_t archive_put(struct archive *archive, struct bytes name, int64_t id, enum id_claim claim,
+                   struct bytes note);
 
 /* `entry` may be 0. */
 void archive_remove(struct archive *archive, size_t entry);
 
-/* Gives back the room of removed entries, once they outweigh the others. */
+/* Reuses the room of removed entries, once there is enough of it. */
 void archive_tidy(struct archive *archive);
 
 #endif

@@ -1,6 +1,4 @@
-#include "source/reader/archive.h"
-
-#include <endian.h>
+#include "base/archive.h"
 
 enum { USES_OF_A_STEM = 16, LEAST_WASTE = 64 * KIB };
 
@@ -9,49 +7,13 @@ struct entry {
     uint32_t stem; /* the entry that spells out the start of this one's name */
     uint32_t rest_size;
     uint16_t start_size;
-    uint8_t account_size;
+    uint8_t note_size;
     bool removed : 1, marked : 1, owns_id : 1;
-    uint8_t bytes[]; /* the rest of the name, then the account */
+    uint8_t bytes[]; /* the rest of the name, then the note */
 };
 
 /* An entry's number is its place in these units, plus 1. */
 enum { UNIT = _Alignof(struct entry) };
-
-/* Most numbers in an account are small, so each word is packed as a size and its low bytes. */
-union unpacked {
-    struct account account;
-    uint64_t words[sizeof(struct account) / sizeof(uint64_t)];
-};
-
-enum { MOST_PACKED = sizeof(union unpacked) / sizeof(uint64_t) * (1 + sizeof(uint64_t)) };
-_Static_assert(sizeof(struct account) % sizeof(uint64_t) == 0, "an account is whole words");
-_Static_assert(MOST_PACKED <= UINT8_MAX, "an entry can tell its size");
-
-static uint8_t pack(const union unpacked *unpacked, uint8_t *start)
-{
-    uint8_t *at = start;
-
-    for (size_t i = 0; i < COUNT_OF(unpacked->words); i++) {
-        const uint64_t word = unpacked->words[i], low_first = htole64(word);
-
-        *at = word ? (uint8_t)(8 - __builtin_clzll(word) / 8) : 0;
-        memcpy(at + 1, &low_first, sizeof low_first);
-        at += 1 + *at;
-    }
-    return (uint8_t)(at - start);
-}
-
-static void unpack(const uint8_t *padded, union unpacked *unpacked)
-{
-    for (size_t i = 0; i < COUNT_OF(unpacked->words); i++) {
-        const unsigned size = *padded++;
-        uint64_t low_first;
-
-        memcpy(&low_first, padded, sizeof low_first);
-        unpacked->words[i] = size ? le64toh(low_first) & UINT64_MAX >> (64 - 8 * size) : 0;
-        padded += size;
-    }
-}
 
 void archive_free(struct archive *archive)
 {
@@ -71,10 +33,14 @@ static size_t end_number(const struct archive *archive)
     return archive->entries.size / UNIT + 1;
 }
 
+static void end_at(struct archive *archive, size_t number)
+{
+    archive->entries.size = (number - 1) * UNIT;
+}
+
 static size_t units_of(const struct entry *entry)
 {
-    return (offsetof(struct entry, bytes) + entry->rest_size + entry->account_size + UNIT - 1) /
-           UNIT;
+    return (offsetof(struct entry, bytes) + entry->rest_size + entry->note_size + UNIT - 1) / UNIT;
 }
 
 static struct bytes id_of(const struct entry *entry)
@@ -144,13 +110,10 @@ int64_t archive_id(const struct archive *archive, size_t entry)
     return id;
 }
 
-struct account archive_account(const struct archive *archive, size_t entry)
+struct bytes archive_note(const struct archive *archive, size_t entry)
 {
-    union unpacked unpacked;
-
-    unpack(bytes_end(rest_of(entry_of(archive, entry))), &unpacked);
-    unpacked.account.place.edition.id = archive_id(archive, entry);
-    return unpacked.account;
+    return bytes_at(bytes_end(rest_of(entry_of(archive, entry))),
+                    entry_of(archive, entry)->note_size);
 }
 
 struct bytes archive_name(const struct archive *archive, size_t entry, struct buffer *room)
@@ -212,23 +175,21 @@ static uint16_t borrow_start(struct archive *archive, struct bytes name)
     return size;
 }
 
-static size_t append(struct archive *archive, struct bytes name, const struct account *account)
+static size_t append(struct archive *archive, struct bytes name, int64_t id, struct bytes note)
 {
     const size_t number = end_number(archive);
     const uint16_t start_size = borrow_start(archive, name);
-    const struct bytes rest = bytes_after(name, start_size);
-    struct entry *entry = (struct entry *)buffer_reserve(
-        &archive->entries, sizeof *entry + rest.size + MOST_PACKED + UNIT);
-    union unpacked unpacked = {*account};
+    struct entry entry = {.stem = (uint32_t)archive->stem,
+                          .rest_size = (uint32_t)(name.size - start_size),
+                          .start_size = start_size,
+                          .note_size = (uint8_t)note.size};
 
-    *entry = (struct entry){.stem = (uint32_t)archive->stem,
-                            .rest_size = (uint32_t)rest.size,
-                            .start_size = start_size};
-    memcpy(entry->id, &account->place.edition.id, sizeof entry->id);
-    memcpy(entry->bytes, rest.data, rest.size);
-    unpacked.account.place.edition.id = 0;
-    entry->account_size = pack(&unpacked, entry->bytes + rest.size);
-    archive->entries.size += units_of(entry) * UNIT;
+    memcpy(entry.id, &id, sizeof id);
+    buffer_reserve(&archive->entries, units_of(&entry) * UNIT);
+    buffer_add(&archive->entries, bytes_at(&entry, offsetof(struct entry, bytes)));
+    buffer_add(&archive->entries, bytes_after(name, start_size));
+    buffer_add(&archive->entries, note);
+    end_at(archive, number + units_of(&entry));
     archive->count++;
     return number;
 }
@@ -246,8 +207,8 @@ static void claim_id(struct archive *archive, size_t number, enum id_claim claim
     slots_fill(&archive->by_id, &probe, number);
 }
 
-size_t archive_put(struct archive *archive, struct bytes name, const struct account *account,
-                   enum id_claim claim)
+size_t archive_put(struct archive *archive, struct bytes name, int64_t id, enum id_claim claim,
+                   struct bytes note)
 {
     struct probe probe;
 
@@ -256,29 +217,43 @@ size_t archive_put(struct archive *archive, struct bytes name, const struct acco
         index_anew(archive);
     archive_remove(archive, probe_name(archive, name, &probe));
 
-    const size_t number = append(archive, name, account);
+    const size_t number = append(archive, name, id, note);
     slots_fill(&archive->by_name, &probe, number);
-    if (account->place.edition.id)
+    if (id)
         claim_id(archive, number, claim);
     return number;
 }
 
+/* Returns the number that follows the entry's new place. */
+static size_t move(struct archive *archive, size_t from, size_t to)
+{
+    const size_t units = units_of(entry_of(archive, from));
+
+    memmove(entry_of(archive, to), entry_of(archive, from), units * UNIT);
+    return to + units;
+}
+
+/* A removed stem stays for as long as a name borrows from it. */
 void archive_tidy(struct archive *archive)
 {
-    struct archive tidy = {0};
-    struct buffer name = {0};
+    size_t end = 1, old_stem = 0, new_stem = 0;
 
-    if (archive->removed_size < MAX(archive->entries.size / 2, LEAST_WASTE))
+    if (archive->removed_size < MAX(archive->entries.size / 4, LEAST_WASTE))
         return;
-    for (size_t number = 0; (number = archive_next(archive, number));) {
-        const struct entry *entry = entry_of(archive, number);
-        const struct account account = archive_account(archive, number);
-        const size_t copy = archive_put(&tidy, archive_name(archive, number, &name), &account,
-                                        entry->owns_id ? ID_TAKEN_OVER : ID_IF_FREE);
+    for (size_t number = archive_next(archive, 0), next; number; number = next) {
+        struct entry *entry = entry_of(archive, number);
 
-        archive_mark(&tidy, copy, entry->marked);
+        next = archive_next(archive, number);
+        if (entry->stem != old_stem) {
+            old_stem = entry->stem;
+            new_stem = end;
+            if (old_stem != number)
+                end = move(archive, old_stem, end);
+        }
+        entry->stem = (uint32_t)new_stem;
+        end = move(archive, number, end);
     }
-    buffer_free(&name);
-    archive_free(archive);
-    *archive = tidy;
+    end_at(archive, end);
+    archive->removed_size = archive->stem = 0;
+    index_anew(archive);
 }
