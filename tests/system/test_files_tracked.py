@@ -238,6 +238,31 @@ def test_files_missing_for_a_month_are_forgotten():
     assert remembered() == ["away", "elsewhere", "kept"]
 
 
+def test_memory_grows_little_with_files_and_folders():
+    """To keep either path whole would take 20 MB."""
+    top = pathlib.Path(*["long" * 60] * 4)
+    for number in range(20_000):
+        put(top / f"{number:05}/file", "1\n")
+    with tool.running(top, "-F", "-o", "out") as process:
+        tool.wait_for(lambda: os.path.exists("out") and os.path.getsize("out") == 40_000, 120)
+        assert tool.SANITIZED or tool.peak_mebibytes(process) < 25
+
+
+def test_many_files_keep_their_places_through_changes_and_folds():
+    chance, sizes = random.Random(1), {f"d/{n % 7}/{n}": 0 for n in range(6000)}
+    for share in 1, 0.9, 0.1:
+        wanted = []
+        for name in sorted(sizes):
+            if chance.random() < share:
+                os.makedirs(os.path.dirname(name), exist_ok=True)
+                sizes[name] += 1
+                wanted.append([name, sizes[name]])
+                append(name, json.dumps(wanted[-1]) + "\n")
+        assert resume("d") == wanted
+    positions = json.load(open("ckpt"))["positions"]
+    assert {os.path.relpath(name): at["offset"] for name, at in positions.items()} == sizes
+
+
 def test_a_corrupt_stamp_is_refused():
     resume(put("log", "1\n"))
     edit_stamps(lambda fields: " ".join(fields[:-1]))
@@ -260,6 +285,11 @@ def test_following_new_grown_and_renamed_files():
         os.rename("d/new", "d/renamed")
         append("d/renamed/deep/b", "5\n")
         expect(5)
+        os.rename("d/renamed", "d/older")
+        put("d/renamed/deep/b", "50\n")
+        expect(50)
+        append("d/older/deep/b", "51\n")
+        expect(51)
         append("outside", "6\n")
         expect(6)
         put("d/a", "7\n")
