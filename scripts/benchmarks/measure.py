@@ -1,6 +1,7 @@
 """Runs the contestants of a race in turns."""
 import contextlib
 import dataclasses
+import itertools
 import os
 import shutil
 import statistics
@@ -18,6 +19,9 @@ GNU_TIME = Path("/usr/bin/time")
 # A contestant that has taken this long in all is slow enough to need no more than three runs.
 ENOUGH_SECONDS = 5
 FEWEST_RUNS = 3
+
+# A row goes on for at least this long, or one slow moment of the machine would decide it.
+FEWEST_SECONDS = 4
 
 
 class Failure(Exception):
@@ -120,7 +124,10 @@ def measure(race: Race, folder: Path, runs: int) -> Result:
         for score in scores:
             warm_up(score)
         check(race, scores[0], scores[1:])
-        for turn in range(runs):
+        for turn in itertools.count():
+            is_brief = sum(sum(score.walls) for score in scores) < FEWEST_SECONDS
+            if turn >= runs and not is_brief:
+                break
             for score in scores:
                 if turn < FEWEST_RUNS or sum(score.walls) < ENOUGH_SECONDS:
                     wall, cpu = run(score, [])

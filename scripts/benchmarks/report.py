@@ -60,4 +60,5 @@ def conditions(scale: float, runs: int) -> str:
     system = platform.freedesktop_os_release()["PRETTY_NAME"]
     return (f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
             f"{memory:.0f} GB, {', '.join([system, *peers.versions()])}. "
-            f"Medians of up to {runs} runs with a warm cache, at scale {scale:g}.")
+            f"Medians of {runs} runs (fewer of slow commands, more in brief rows) with a warm "
+            f"cache, at scale {scale:g}.")

@@ -3,6 +3,8 @@ import gzip
 import itertools
 import json
 import subprocess
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 from . import data, peers
@@ -62,21 +64,42 @@ def big_array(bench: Bench) -> Race:
                 [peers.duckdb(f"FROM {read_json(path, layout='array')}")])
 
 
-def small_files(bench: Bench) -> Path:
+def by_thousands(number: int) -> str:
+    return f"{number // 1000:03}/{number % 1000:03}.json"
+
+
+def by_minutes(number: int) -> str:
+    return time.strftime("namespace/hub/0/%Y/%m/%d/%H/%M/%S.json", time.gmtime(number * 300))
+
+
+def small_files(bench: Bench, name: Callable[[int], str] = by_thousands) -> Path:
     count = bench.scaled(SMALL_FILES)
 
     def write(folder: Path) -> None:
         bodies = data.sensors(count * PER_SMALL_FILE)
         for number in range(count):
-            path = folder / f"{number // 1000:03}/{number % 1000:03}.json"
+            path = folder / name(number)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(b"\n".join(itertools.islice(bodies, PER_SMALL_FILE)) + b"\n")
-    return bench.cached(f"small-files-{count}", write)
+    return bench.cached(f"files-{name.__name__}-{count}", write)
 
 
 @row("files-small", "100,000 small files")
 def many_files(bench: Bench) -> Race:
     return three_fields(bench, small_files(bench), "/*/*.json")
+
+
+@row("files-tracked", "The same with `-c -o`; the peer keeps no checkpoint")
+def tracked_files(bench: Bench) -> Race:
+    race = many_files(bench)
+    race.ours = race.ours.changed(output="out",
+                                  arguments=[*race.ours.arguments, "-c", "checkpoint", "-o", "out"])
+    return race
+
+
+@row("files-folders", "100,000 small files, each in a folder, as Capture lays them out")
+def many_folders(bench: Bench) -> Race:
+    return three_fields(bench, small_files(bench, by_minutes), "/**/*.json")
 
 
 @row("files-resumed", "One new file among 100,000 finished ones", goal=1)

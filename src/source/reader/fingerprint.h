@@ -7,7 +7,7 @@
 
 struct sample {
     int64_t at;
-    uint32_t size, crc;
+    uint32_t crc, size;
 };
 
 struct fingerprint {

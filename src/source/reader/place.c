@@ -61,7 +61,7 @@ static bool is_within(int64_t number, int64_t most)
 /* `fields` are its size and its checksum. */
 static bool read_sample(int64_t at, const int64_t fields[2], struct sample *sample)
 {
-    *sample = (struct sample){at, (uint32_t)fields[0], (uint32_t)fields[1]};
+    *sample = (struct sample){.at = at, .size = (uint32_t)fields[0], .crc = (uint32_t)fields[1]};
     return is_within(fields[0], UINT32_MAX) && is_within(fields[1], UINT32_MAX);
 }
 
