@@ -58,17 +58,21 @@ static struct bytes rest_of(const struct entry *entry)
     return bytes_at(entry->bytes, entry->rest_size);
 }
 
+static bool has_name(const struct archive *archive, size_t number, struct bytes name)
+{
+    const struct entry *entry = entry_of(archive, number);
+
+    return bytes_start_with(name, start_of(archive, entry)) &&
+           bytes_equal(bytes_after(name, entry->start_size), rest_of(entry));
+}
+
 /* These two leave the probe at the slot that the key has, had or would get. */
 static size_t probe_name(const struct archive *archive, struct bytes name, struct probe *probe)
 {
     *probe = slots_probe(&archive->by_name, name);
-    for (size_t number; (number = slots_next(&archive->by_name, probe));) {
-        const struct entry *entry = entry_of(archive, number);
-
-        if (bytes_start_with(name, start_of(archive, entry)) &&
-            bytes_equal(bytes_after(name, entry->start_size), rest_of(entry)))
-            return entry->removed ? 0 : number;
-    }
+    for (size_t number; (number = slots_next(&archive->by_name, probe));)
+        if (has_name(archive, number, name))
+            return entry_of(archive, number)->removed ? 0 : number;
     return 0;
 }
 
@@ -84,9 +88,17 @@ static size_t probe_id(const struct archive *archive, struct bytes id, struct pr
     return 0;
 }
 
-size_t archive_find(const struct archive *archive, struct bytes name)
+size_t archive_find(struct archive *archive, struct bytes name)
 {
-    return archive->count ? probe_name(archive, name, &(struct probe){0}) : 0;
+    size_t number =
+        archive->found ? archive->found + units_of(entry_of(archive, archive->found)) : 1;
+
+    if (number == end_number(archive) || entry_of(archive, number)->removed ||
+        !has_name(archive, number, name))
+        number = archive->count ? probe_name(archive, name, &(struct probe){0}) : 0;
+    if (number)
+        archive->found = number;
+    return number;
 }
 
 size_t archive_find_id(const struct archive *archive, int64_t id)
@@ -254,6 +266,6 @@ void archive_tidy(struct archive *archive)
         end = move(archive, number, end);
     }
     end_at(archive, end);
-    archive->removed_size = archive->stem = 0;
+    archive->removed_size = archive->stem = archive->found = 0;
     index_anew(archive);
 }

@@ -18,6 +18,7 @@ struct archive {
     size_t removed_size;
     struct slots by_name, by_id;
     size_t stem, stem_uses; /* the entry whose name the next ones borrow from */
+    size_t found;           /* by name, most recently */
 };
 
 /* If several entries have the same id, one owns it. */
@@ -26,7 +27,8 @@ enum id_claim { ID_TAKEN_OVER, ID_IF_FREE };
 /* Leaves it empty and ready. */
 void archive_free(struct archive *archive);
 
-size_t archive_find(const struct archive *archive, struct bytes name);
+/* Fastest where names are asked for in the order in which they were put. */
+size_t archive_find(struct archive *archive, struct bytes name);
 
 /* The owner of the id. Nothing owns 0. */
 size_t archive_find_id(const struct archive *archive, int64_t id);

@@ -53,18 +53,20 @@ struct bytes bytes_split(struct bytes *rest, char separator)
 bool bytes_to_int64(struct bytes text, int64_t *number)
 {
     const bool negative = bytes_start_with(text, BYTES("-"));
-    int64_t value = 0;
+    uint64_t value = 0;
 
     if (text.size == (size_t)negative)
         return false;
     for (size_t i = negative; i < text.size; i++) {
-        const int digit = text.data[i] - '0';
+        const unsigned digit = (unsigned)text.data[i] - '0';
 
-        if (digit < 0 || digit > 9 || __builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, negative ? -digit : digit, &value))
+        if (digit > 9 || value > INT64_MAX / 10)
             return false;
+        value = value * 10 + digit;
     }
-    *number = value;
+    if (value > (uint64_t)INT64_MAX + negative)
+        return false;
+    *number = (int64_t)(negative ? -value : value);
     return true;
 }
 

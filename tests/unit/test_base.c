@@ -37,6 +37,8 @@ START_TEST(numbers_that_overflow_are_refused)
 
     ck_assert(bytes_to_int64(BYTES("9223372036854775807"), &number) && number == INT64_MAX);
     ck_assert(!bytes_to_int64(BYTES("9223372036854775808"), &number));
+    ck_assert(!bytes_to_int64(BYTES("-9223372036854775809"), &number));
+    ck_assert(!bytes_to_int64(BYTES("18446744073709551617"), &number));
     ck_assert(!bytes_to_int64(BYTES(""), &number));
 }
 

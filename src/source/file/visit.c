@@ -20,7 +20,10 @@ int visitor_open(struct visitor *visitor, const struct request *request, struct 
     *visitor = (struct visitor){.request = request, .feed = feed, .pool = pool};
     visitor->reader = reader_new(request, feed, pool);
     own_files_open(&visitor->own, request->own_files);
-    return accounts_open(&visitor->accounts, request, feed, error);
+
+    const int result = accounts_open(&visitor->accounts, request, feed, error);
+    visitor->has_looked = !accounts_are_empty(&visitor->accounts);
+    return result;
 }
 
 void visitor_close(struct visitor *visitor)
@@ -75,6 +78,7 @@ int visit_check_partitions(const struct visitor *visitor, struct error *error)
 
 int visit_sweep(struct visitor *visitor, const struct walk *walk, struct error *error)
 {
+    visitor->has_looked = accounts_are_kept(&visitor->accounts);
     return walk->incomplete ? 0 : accounts_sweep(&visitor->accounts, is_there, error);
 }
 
@@ -298,8 +302,7 @@ int visit_found(struct visitor *visitor, struct walk *walk, const struct found *
     if (feed_state(visitor->feed) != FEED_OPEN)
         return error_cancelled(error);
     /* A finished file costs one system call. */
-    if (accounts_are_kept(&visitor->accounts) &&
-        examine(found->folder_fd, found->entry, &status) == 0 &&
+    if (visitor->has_looked && examine(found->folder_fd, found->entry, &status) == 0 &&
         !needs_reading(visitor, found, &status)) {
         pass_over(visitor, &status);
         return 0;

@@ -86,7 +86,7 @@ static char *second_name(struct bytes name, int64_t id)
 }
 
 /* The entry that was opened for this very file under this name. */
-static size_t find_own(const struct archive *archive, struct bytes name, int64_t id)
+static size_t find_own(struct archive *archive, struct bytes name, int64_t id)
 {
     size_t entry = archive_find(archive, name);
 
@@ -108,7 +108,7 @@ static bool is_unchanged(const struct account *account, struct edition edition)
 }
 
 /* That of a file which was renamed, or restored with its times but under a new id. */
-static size_t find_moved(const struct archive *archive, struct bytes name, struct edition edition)
+static size_t find_moved(struct archive *archive, struct bytes name, struct edition edition)
 {
     const size_t renamed = archive_find_id(archive, edition.id);
     const size_t restored = archive_find(archive, name);
