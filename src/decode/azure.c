@@ -1,55 +1,73 @@
 #include "decode/azure.h"
 
 #include "decode/azure_headers.h"
-#include "decode/azure_property.h"
 #include "decode/charset.h"
 
-void azure_texts_free(struct azure_texts *texts)
+void azure_record_free(struct azure_record *record)
 {
-    buffer_free(&texts->name);
-    buffer_free(&texts->time);
-    buffer_free(&texts->id);
-    buffer_free(&texts->key);
-    buffer_free(&texts->content_type);
-    buffer_free(&texts->content_encoding);
+    buffer_free(&record->name_text);
+    buffer_free(&record->time_text);
+    for (size_t i = 0; i < COUNT_OF(record->known_texts); i++)
+        buffer_free(&record->known_texts[i]);
 }
 
 #define IS(text, literal) bytes_equal(text, BYTES(literal))
 
-bool azure_find_record(struct json_node object, struct azure_texts *texts,
-                       struct azure_record *record)
+static bool is_object(struct json_node node)
 {
-    *record = (struct azure_record){0};
-    JSON_FOR_EACH_KEY (key, object) {
-        const struct bytes name = json_node_name(key, &texts->name);
-
-        if (IS(name, "Body"))
-            record->body = json_node_enter(key);
-        else if (IS(name, "EnqueuedTimeUtc"))
-            record->time = json_node_enter(key);
-        else if (IS(name, "SequenceNumber"))
-            record->sequence_number = json_node_enter(key);
-        else if (IS(name, "SystemProperties"))
-            record->system_properties = json_node_enter(key);
-        else if (IS(name, "Properties"))
-            record->properties = json_node_enter(key);
-        else if (IS(name, "Offset"))
-            record->offset = json_node_enter(key);
-        else
-            return false;
-    }
-    return record->body.mark && record->time.mark;
+    return node.mark && *json_node_start(node) == '{';
 }
 
-static struct bytes text_of(struct json_node node, struct buffer *room)
+/* Finds none if the object has another key. */
+static struct azure_members find_members(struct json_node object, struct buffer *scratch)
 {
-    return *json_node_start(node) == '"' ? json_text_of(json_node_text(node), room) : NO_BYTES;
+    struct azure_members members = {0};
+
+    JSON_FOR_EACH_KEY (key, object) {
+        const struct bytes name = json_node_name(key, scratch);
+
+        if (IS(name, "Body"))
+            members.body = json_node_enter(key);
+        else if (IS(name, "EnqueuedTimeUtc"))
+            members.time = json_node_enter(key);
+        else if (IS(name, "SequenceNumber"))
+            members.sequence_number = json_node_enter(key);
+        else if (IS(name, "SystemProperties"))
+            members.system_properties = json_node_enter(key);
+        else if (IS(name, "Properties"))
+            members.properties = json_node_enter(key);
+        else if (IS(name, "Offset"))
+            members.offset = json_node_enter(key);
+        else
+            return (struct azure_members){0};
+    }
+    if (is_object(members.system_properties))
+        JSON_FOR_EACH_KEY (key, members.system_properties)
+            members.known[azure_property_of(json_node_name(key, scratch))] = json_node_enter(key);
+    return members;
+}
+
+bool azure_find_record(struct json_node object, struct azure_record *record)
+{
+    if (!object.index->shape_id || object.index->shape_id != record->shape_id ||
+        object.index != record->object.index || object.mark != record->object.mark) {
+        record->object = object;
+        record->shape_id = object.index->shape_id;
+        record->members = find_members(object, &record->name_text);
+    }
+    return record->members.body.mark && record->members.time.mark;
+}
+
+static inline struct bytes text_of(struct json_node node, struct buffer *room)
+{
+    return node.mark && *json_node_start(node) == '"' ? json_text_of(json_node_text(node), room)
+                                                      : NO_BYTES;
 }
 
 /* The object goes on with the one before: its braces give way to a comma. */
 static void write_members(struct json_node object, struct buffer *json)
 {
-    if (!object.mark || *json_node_start(object) != '{')
+    if (!is_object(object))
         return;
 
     const size_t start = json->size;
@@ -60,76 +78,66 @@ static void write_members(struct json_node object, struct buffer *json)
         memmove(json->data + start, json->data + start + 1, --json->size - start);
 }
 
-/* `raw` is the struct azure_record. */
+/* `raw` is the struct azure_members. */
 static void write_headers(struct bytes raw, struct buffer *json)
 {
-    const struct azure_record *record = (const void *)raw.data;
+    const struct azure_members *members = (const void *)raw.data;
     struct azure_headers headers = {.start = json->size};
 
     buffer_add_byte(json, '{');
-    write_members(record->properties, json);
+    write_members(members->properties, json);
     headers.service = json->size;
-    write_members(record->system_properties, json);
-    if (record->offset.mark && azure_headers_add_offset_key(headers, json))
-        json_node_write(record->offset, json);
+    write_members(members->system_properties, json);
+    if (members->offset.mark && azure_headers_add_offset_key(headers, json))
+        json_node_write(members->offset, json);
     azure_headers_close(headers, json);
 }
 
-static void take_system_property(struct json_node key, struct azure_texts *texts,
-                                 struct message *message)
+static inline struct bytes known_text(struct azure_record *record, enum azure_property property)
 {
-    const struct json_node value = json_node_enter(key);
-    int64_t milliseconds;
-
-    switch (azure_property_of(json_node_name(key, &texts->name))) {
-    case AZURE_CONTENT_TYPE:
-        message->content_type = text_of(value, &texts->content_type);
-        break;
-    case AZURE_CONTENT_ENCODING:
-        message->content_encoding = text_of(value, &texts->content_encoding);
-        break;
-    case AZURE_MESSAGE_ID:
-        message->id = text_of(value, &texts->id);
-        break;
-    case AZURE_PARTITION_KEY:
-        message->key = text_of(value, &texts->key);
-        break;
-    case AZURE_ENQUEUED_MS:
-        if (bytes_to_int64(json_node_text(value), &milliseconds))
-            message->time = time_from_ms(milliseconds);
-        break;
-    case AZURE_OTHER:
-        break;
-    }
+    return text_of(record->members.known[property], &record->known_texts[property]);
 }
 
-void azure_fill_message(const struct azure_record *record, bool fully, struct azure_texts *texts,
-                        struct message *message)
+static int64_t time_of(struct azure_record *record)
 {
-    const struct json_node system = record->system_properties;
+    const struct json_node exact = record->members.known[AZURE_ENQUEUED_MS];
+    int64_t milliseconds;
 
-    message->content_type = message->content_encoding = message->schema_id = NO_BYTES;
-    if (fully) {
-        const int64_t time = azure_parse_time(text_of(record->time, &texts->time));
+    if (exact.mark && bytes_to_int64(json_node_text(exact), &milliseconds))
+        return time_from_ms(milliseconds);
+    return azure_parse_time(text_of(record->members.time, &record->time_text));
+}
 
-        if (time != NO_TIME)
-            message->time = time;
-        if (record->sequence_number.mark)
-            bytes_to_int64(json_node_text(record->sequence_number), &message->offset);
-        message->headers = bytes_at(record, sizeof *record);
-        message->write_headers = write_headers;
-    }
-    if (system.mark && *json_node_start(system) == '{')
-        JSON_FOR_EACH_KEY (key, system)
-            take_system_property(key, texts, message);
+void azure_fill_message(struct azure_record *record, bool fully, struct message *message)
+{
+    const struct azure_members *members = &record->members;
+
+    message->content_type = known_text(record, AZURE_CONTENT_TYPE);
+    message->content_encoding = known_text(record, AZURE_CONTENT_ENCODING);
+    message->schema_id = NO_BYTES;
+    if (members->known[AZURE_MESSAGE_ID].mark)
+        message->id = known_text(record, AZURE_MESSAGE_ID);
+    if (members->known[AZURE_PARTITION_KEY].mark)
+        message->key = known_text(record, AZURE_PARTITION_KEY);
+    if (!fully)
+        return;
+
+    const int64_t time = time_of(record);
+    if (time != NO_TIME)
+        message->time = time;
+    if (members->sequence_number.mark)
+        bytes_to_int64(json_node_text(members->sequence_number), &message->offset);
+    message->headers = bytes_at(members, sizeof *members);
+    message->write_headers = write_headers;
 }
 
 bool azure_body_is_inline(const struct message *message)
 {
-    struct bytes parameters = message->content_type;
+    if (!message->content_type.data)
+        return false;
 
-    return parameters.data &&
-           bytes_equal_nocase(bytes_trim(bytes_split(&parameters, ';')),
+    struct bytes parameters = message->content_type;
+    return bytes_equal_nocase(bytes_trim(bytes_split(&parameters, ';')),
                               BYTES("application/json")) &&
            bytes_equal_nocase(charset_declared(message), BYTES("utf-8"));
 }

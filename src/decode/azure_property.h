@@ -11,6 +11,7 @@ enum azure_property {
     AZURE_MESSAGE_ID,
     AZURE_CONTENT_TYPE,
     AZURE_CONTENT_ENCODING,
+    AZURE_PROPERTY_COUNT,
 };
 
 /* Event Hubs spells them with hyphens, IoT Hub with capitals. */

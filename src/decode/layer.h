@@ -27,7 +27,7 @@ struct room {
     struct buffer content; /* what the layer's wrapping held */
     struct buffer block;
     struct avro_header header;
-    struct azure_texts texts;
+    struct azure_record record;
     size_t given; /* how many bytes this depth has given up for the message `serial` */
     uint64_t serial;
 };

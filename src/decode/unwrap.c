@@ -54,7 +54,7 @@ void unwrapper_free(struct unwrapper *unwrapper)
     unwrapper_reset(unwrapper, 0);
     for (size_t depth = 0; depth < COUNT_OF(unwrapper->rooms); depth++) {
         avro_header_free(&unwrapper->rooms[depth].header);
-        azure_texts_free(&unwrapper->rooms[depth].texts);
+        azure_record_free(&unwrapper->rooms[depth].record);
     }
     json_selection_free(&unwrapper->body);
     json_selection_free(&unwrapper->explode);

@@ -54,14 +54,21 @@ enum unwrapped unwrap_not_json(const struct body *body, struct error *error)
     return REJECT(error, "the body is not JSON: it goes wrong at byte %zu", scan.end + 1);
 }
 
-static enum unwrapped open_record(struct unwrapper *unwrapper, const struct layer *layer,
-                                  const struct azure_record *record)
+static ALWAYS_INLINE bool is_record(struct unwrapper *unwrapper, const struct layer *layer,
+                                    struct json_node node)
+{
+    return azure_may_be_record(node) &&
+           azure_find_record(node, &unwrapper->rooms[layer->depth].record);
+}
+
+/* The one that `is_record` has found. */
+NOINLINE static enum unwrapped open_record(struct unwrapper *unwrapper, const struct layer *layer)
 {
     struct room *room = &unwrapper->rooms[layer->depth];
     struct message message = *layer->message;
-    struct bytes body = json_node_text(record->body);
+    struct bytes body = json_node_text(room->record.members.body);
 
-    azure_fill_message(record, unwrapper->plan->wants_metadata, &room->texts, &message);
+    azure_fill_message(&room->record, unwrapper->plan->wants_metadata, &message);
 
     const bool encoded = body.data[0] == '"' && !azure_body_is_inline(&message);
     if (encoded) {
@@ -132,25 +139,11 @@ NOINLINE static enum unwrapped explode(struct unwrapper *unwrapper, const struct
     return UNWRAP_DONE;
 }
 
-NOINLINE static enum unwrapped open_if_record(struct unwrapper *unwrapper,
-                                              const struct layer *layer, struct json_node node)
-{
-    struct azure_record record;
-
-    if (!azure_find_record(node, &unwrapper->rooms[layer->depth].texts, &record))
-        return UNWRAP_UNFIT;
-    return open_record(unwrapper, layer, &record);
-}
-
 static ALWAYS_INLINE enum unwrapped take_json(struct unwrapper *unwrapper,
                                               const struct layer *layer, struct json_node node)
 {
-    if (azure_may_be_record(node) && layer->ending <= ENDING_TRIAL) {
-        const enum unwrapped result = open_if_record(unwrapper, layer, node);
-
-        if (result != UNWRAP_UNFIT)
-            return result;
-    }
+    if (is_record(unwrapper, layer, node) && layer->ending <= ENDING_TRIAL)
+        return open_record(unwrapper, layer);
     if (layer->body_pending)
         return open_body_field(unwrapper, layer, node);
     if (layer->explode_pending)
@@ -275,10 +268,9 @@ enum unwrapped open_scalar(struct unwrapper *unwrapper, struct layer *layer,
 enum unwrapped open_azure(struct unwrapper *unwrapper, struct layer *layer,
                           const struct wrapping *wrapping)
 {
-    const struct json_node root = json_root(&unwrapper->rooms[layer->depth].index);
-
     (void)wrapping;
-    return scan_one(unwrapper, layer) && azure_may_be_record(root)
-               ? open_if_record(unwrapper, layer, root)
+    return scan_one(unwrapper, layer) &&
+                   is_record(unwrapper, layer, json_root(&unwrapper->rooms[layer->depth].index))
+               ? open_record(unwrapper, layer)
                : UNWRAP_UNFIT;
 }

@@ -108,6 +108,39 @@ def test_an_azure_body_that_is_not_base64_is_kept():
     assert "-d json" in cause(azure("not base64"))
 
 
+@pytest.mark.parametrize("size", [*range(1, 8), *range(22, 28), 47, 48, 49])
+def test_base64_may_end_anywhere_with_all_its_padding_or_none(size):
+    body = b"7" * size
+    padded = base64.b64encode(body).decode()
+    bare = padded.rstrip("=")
+    assert decoded([azure(padded), azure(bare)]) == [body.decode()] * 2
+    for wrong in {bare + "=" * count for count in range(1, 5)} - {padded} | {padded[:-3] + "=A="}:
+        assert "not base64" in cause(azure(wrong))
+    assert "not base64" in cause(azure(bare[:len(bare) // 4 * 4] + "A"))
+
+
+@pytest.mark.parametrize("exploded", [False, True])
+def test_azure_records_of_many_shapes_keep_their_own_members(exploded):
+    chance, lines, wanted = random.Random(1), [], []
+    for n in range(3000):
+        if n % 5 == 0:
+            seed = chance.randrange(12)
+        shape = random.Random(seed + n % 2 * exploded)
+        system = dict(shape.sample([("messageId", f"m{n}"), ("x-opt-partition-key", f"k{n}"),
+                                    ("other", n)], shape.randrange(4)))
+        members = json.loads(azure(b'{"n":%d}' % n, system, **shape.choice([{}, {}, {"n": -n}])))
+        lines.append(dict(shape.sample(list(members.items()), len(members))))
+        is_record = "n" not in members
+        wanted.append({"n": n if is_record else -n,
+                       "id": system.get("messageId") if is_record else None,
+                       "key": system.get("x-opt-partition-key") if is_record else None})
+    if exploded:
+        lines = [lines[at:at + 2] for at in range(0, len(lines), 2)]
+    result = tool.run("-f", "n,@id,@key", *["--explode", "$"] * exploded,
+                      input="".join(json.dumps(line) + "\n" for line in lines))
+    assert result.records == wanted
+
+
 def test_an_azure_record_fills_the_metadata():
     system = {"messageId": "m/é", "x-opt-partition-key": "k"}
     [got] = tool.run("-m", input=azure(b"1", system, SequenceNumber=17, Offset="4760",

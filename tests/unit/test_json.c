@@ -490,20 +490,21 @@ START_TEST(kernels_decode_base64_as_openssl_does_and_leave_it_the_rest)
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     struct buffer expected = {0};
 
-    for (size_t byte = 0; byte < 256; byte++) {
-        uint8_t bytes[sizeof letters - 1], out[sizeof bytes + BYTES_PADDING];
-        const struct bytes text = bytes_at(memcpy(bytes, letters, sizeof bytes), sizeof bytes);
-        const size_t changed = byte * 7 % sizeof bytes;
-        const size_t sound = memchr(letters, (int)byte, sizeof bytes) ? sizeof bytes : changed;
+    for (size_t turn = 0; turn < 256 * (sizeof letters - 1); turn++) {
+        const size_t byte = turn % 256, size = turn / 256 + 1, changed = byte * 7 % size;
+        uint8_t bytes[sizeof letters + BYTES_PADDING] = {0}, out[sizeof bytes];
+        const struct bytes text = bytes_at(memcpy(bytes, letters, sizeof letters), size);
+        const size_t sound = byte && strchr(letters, (int)byte) ? size : changed / 32 * 32;
 
         bytes[changed] = (uint8_t)byte;
         FOR_EACH_KERNEL (kernel) {
             const size_t done = kernel->decode_base64(text, out);
+            const size_t useful = done % 4 == 1 ? done - 1 : done;
 
             expected.size = 0;
-            EXPECT(done == (kernel == &kernel_portable ? 0 : sound / 32 * 32), kernel, text);
-            EXPECT(base64_decode(&expected, bytes_at(bytes, done)), kernel, text);
-            EXPECT(bytes_equal(bytes_at(out, done / 4 * 3), buffer_view(&expected)), kernel, text);
+            EXPECT(done == (kernel == &kernel_portable ? 0 : sound), kernel, text);
+            EXPECT(base64_decode(&expected, bytes_at(bytes, useful)), kernel, text);
+            EXPECT(bytes_equal(bytes_at(out, done * 3 / 4), buffer_view(&expected)), kernel, text);
         }
     }
     buffer_free(&expected);

@@ -38,10 +38,11 @@ struct kernel {
     /* Copies ASCII that has no such byte to padded room. False for any other text. */
     bool (*copy_plain)(struct bytes text, uint8_t *out);
 
-    /* Decodes some whole groups of standard letters to padded room; returns how many letters. */
+    /* Decodes padded text to padded room: all of it, or some whole groups of standard letters.
+     * Returns how many letters. */
     size_t (*decode_base64)(struct bytes text, uint8_t *out);
 
-    /* The reverse; returns how many bytes it took. */
+    /* Encodes some whole groups; returns how many bytes it took. */
     size_t (*encode_base64)(struct bytes data, uint8_t *out);
 };
 

@@ -37,11 +37,17 @@ KERNEL_TARGET static size_t decode_base64(struct bytes text, uint8_t *out)
                                          26 - 'a', 0, 0, 0, 0, 0, 0, 0, 0);
     const __m128i byte_order = _mm_setr_epi8(2, 1, 0, 6, 5, 4, 10, 9, 8, 14, 13, 12, 0, 0, 0, 0);
     const __m256i nibble = _mm256_set1_epi8(15);
+    const strip places = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                          16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
     size_t done = 0;
 
-    for (; text.size - done >= sizeof(__m256i);
-         done += sizeof(__m256i), out += sizeof(__m256i) / 4 * 3) {
-        const __m256i letters = _mm256_loadu_si256((const void *)(text.data + done));
+    for (; done < text.size; done += sizeof(__m256i), out += sizeof(__m256i) / 4 * 3) {
+        __m256i letters = _mm256_loadu_si256((const void *)(text.data + done));
+
+        if (text.size - done < sizeof letters)
+            letters = _mm256_blendv_epi8(_mm256_set1_epi8('A'), letters,
+                                         (__m256i)(places < (int8_t)(text.size - done)));
+
         const __m256i high = _mm256_srli_epi32(letters, 4) & nibble;
 
         if (!_mm256_testz_si256(nibble_lookup(high_bits, high),
@@ -58,7 +64,7 @@ KERNEL_TARGET static size_t decode_base64(struct bytes text, uint8_t *out)
         _mm256_storeu_si256((void *)out, _mm256_permutevar8x32_epi32(
                                              halves, _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0)));
     }
-    return done;
+    return MIN(done, text.size);
 }
 
 /* Each half of a register takes 12 bytes. Every letter's six bits are first brought within one pair
