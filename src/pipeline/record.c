@@ -21,8 +21,9 @@ void recorder_init(struct recorder *recorder, struct recipe *recipe, struct erro
         .filter = recipe->where ? filter_new(recipe->where) : NULL,
         .columns = memory_new(recipe->fields.count + 1, sizeof *recorder->columns),
     };
-    recorder->only_copies = recipe->fields.count && recorder->writes_json && !recipe->layout.meta &&
-                            !recipe->paths->meta_keys && !recipe->where &&
+    recorder->only_copies = recipe->fields.count &&
+                            (recorder->writes_json || recipe->layout.counting) &&
+                            !recipe->layout.meta && !recipe->paths->meta_keys && !recipe->where &&
                             !recipe->options.window && !recipe->needs_a_field;
     json_selection_init(&recorder->selection, &recipe->paths->selector);
     survey_init(&recorder->survey, recipe->paths);
@@ -179,14 +180,20 @@ static void write_json(struct recorder *recorder, const struct message *message,
     buffer_add_byte(out, '\n');
 }
 
-static void write_other(struct recorder *recorder, const struct body *body)
+static inline void write_columns(struct recorder *recorder, const struct bytes *values,
+                                 struct buffer *out)
 {
     const struct recipe *recipe = recorder->recipe;
 
-    if (recipe->fields.count) {
-        for (size_t i = 0; i < recipe->fields.count; i++)
-            recorder->columns[i] = recorder->selection.values[recipe->fields.items[i].path.slot];
-        layout_write_fields(&recipe->layout, recorder->columns, recorder->out);
+    for (size_t i = 0; i < recipe->fields.count; i++)
+        recorder->columns[i] = values[recipe->fields.items[i].path.slot];
+    layout_write_fields(&recipe->layout, recorder->columns, out);
+}
+
+static void write_other(struct recorder *recorder, const struct body *body)
+{
+    if (recorder->recipe->fields.count) {
+        write_columns(recorder, recorder->selection.values, recorder->out);
         return;
     }
     if (body->kind == BODY_JSON)
@@ -234,12 +241,25 @@ enum unwrapped recorder_take(void *context, const struct message *message, const
     return UNWRAP_DONE;
 }
 
+static void write_model(void *context, const struct bytes *values, struct buffer *out)
+{
+    struct recorder *recorder = context;
+
+    if (!recorder->writes_json) {
+        write_columns(recorder, values, out);
+        return;
+    }
+    fields_write(&recorder->recipe->fields, values, out);
+    buffer_add_byte(out, '\n');
+}
+
 const struct stencil *recorder_stencil(struct recorder *recorder, const struct json_index *index)
 {
     struct stencil *stencil = &recorder->stencil;
 
     if (stencil->shape_id != index->shape_id)
-        stencil_make(stencil, &recorder->recipe->fields, &recorder->selection, index->shape_id);
+        stencil_make(stencil, &recorder->recipe->fields, &recorder->selection, index->shape_id,
+                     write_model, recorder);
     return stencil->cuts.size ? stencil : NULL;
 }
 

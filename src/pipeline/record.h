@@ -15,7 +15,7 @@ struct recorder {
     struct error *error;
     size_t most_output; /* of one message */
     bool writes_json;
-    bool only_copies; /* a record is an object of fields, from any body that can hold them */
+    bool only_copies; /* a record is fields as they stand, from any body that can hold them */
 
     struct json_selection selection;
     struct filter *filter; /* may be NULL */

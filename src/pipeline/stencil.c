@@ -10,8 +10,10 @@ struct cut {
 };
 
 void stencil_make(struct stencil *stencil, const struct fields *fields,
-                  const struct json_selection *selection, uint64_t shape_id)
+                  const struct json_selection *selection, uint64_t shape_id, stencil_model *model,
+                  void *context)
 {
+    static const uint8_t nul[1 + BYTES_PADDING];
     const struct json_memo *memo = json_memo_for(selection, SLOT_BODY, shape_id);
     const struct json_span *spans = (const void *)memo->spans.data;
 
@@ -21,22 +23,24 @@ void stencil_make(struct stencil *stencil, const struct fields *fields,
         return;
 
     struct json_span *by_slot = memory_new(selection->selector->count, sizeof *by_slot);
-    for (size_t i = 0; i < memo->spans.size / sizeof *spans; i++)
+    struct bytes *stand_ins = memory_new(selection->selector->count, sizeof *stand_ins);
+    for (size_t i = 0; i < memo->spans.size / sizeof *spans; i++) {
         by_slot[spans[i].slot] = spans[i];
-    for (size_t i = 0, placed = 0; i < fields->count; i++) {
+        stand_ins[spans[i].slot] = bytes_at(nul, 1);
+    }
+    model(context, stand_ins, &stencil->text);
+
+    struct bytes rest = buffer_view(&stencil->text);
+    for (size_t i = 0; i < fields->count; i++) {
         const size_t slot = fields->items[i].path.slot;
 
-        buffer_add(&stencil->text, buffer_view(&fields->items[i].key));
-        if (selection->values[slot].data) {
-            const struct cut cut = {stencil->text.size - placed, by_slot[slot]};
+        if (stand_ins[slot].data) {
+            const struct cut cut = {bytes_split(&rest, '\0').size, by_slot[slot]};
 
             buffer_add(&stencil->cuts, bytes_at(&cut, sizeof cut));
-            placed = stencil->text.size;
-        } else {
-            buffer_add(&stencil->text, json_null_text());
         }
     }
-    buffer_add(&stencil->text, BYTES("}\n"));
+    free(stand_ins);
     free(by_slot);
 }
 
@@ -69,7 +73,7 @@ size_t stencil_write(const struct stencil *stencil, struct json_index *index, si
             const struct bytes value = json_span_text(&cut->span, text, offsets);
 
             at = bytes_copy_padded(bytes_copy_padded(at, lead), value);
-            rest = bytes_after(rest, lead.size);
+            rest = bytes_after(rest, lead.size + 1);
         }
         at = bytes_copy_padded(at, rest);
         out->size += (size_t)(at - start);

@@ -9,13 +9,18 @@
 
 struct stencil {
     uint64_t shape_id;
-    struct buffer text; /* all that is fixed */
+    struct buffer text; /* a record with a NUL for each span */
     struct buffer cuts; /* empty if a value takes more than copying */
 };
 
-/* For the object of these fields. The selection has just been run on a value of that shape. */
+/* Adds the line for these values, which are by slot. It must copy those that are there as they are,
+ * in the order of the fields, and write no NUL of its own. */
+typedef void stencil_model(void *context, const struct bytes *values, struct buffer *out);
+
+/* The selection has just been run on a value of that shape. */
 void stencil_make(struct stencil *stencil, const struct fields *fields,
-                  const struct json_selection *selection, uint64_t shape_id);
+                  const struct json_selection *selection, uint64_t shape_id, stencil_model *model,
+                  void *context);
 void stencil_free(struct stencil *stencil);
 
 /* Writes and marks the records of the index's lines from `line` up to `end`, and returns where it

@@ -303,6 +303,8 @@ def test_runs_of_like_lines_give_what_each_line_gives_alone(tmp_path, fields, sp
     alone = tool.run(tmp_path / "in", "-f", fields, "-w", "b").stdout.splitlines()
     assert len(alone) == len(lines)
     assert tool.run(tmp_path / "in", "-f", fields).stdout.splitlines() == alone
+    counted = (tmp_path / "in", "--count-by", fields)
+    assert tool.run(*counted).stdout == tool.run(*counted, "-w", "b").stdout
     for limit in (["-n", 1234], []):
         tool.run(tmp_path / "in", "-f", fields, "-c", tmp_path / "c", "-o", tmp_path / "out",
                  *limit)
