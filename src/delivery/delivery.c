@@ -30,8 +30,8 @@ struct delivery {
     bool drains;  /* groups wait for a pipe's reader */
     struct stage stage;
     struct uptake uptake;
-    struct group staged; /* if used, it is pending, and none of it has been appended */
-    struct group taken;
+    struct group staged; /* if used: pending, and but for a failed write, not yet appended */
+    struct group taken;  /* by the pipe's reader, and being committed */
     int64_t sample_at;
     _Atomic int64_t give_up_at;
     struct buffer confirmed;

@@ -77,6 +77,12 @@ static bool is_before(struct timespec a, struct timespec b)
     return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
 }
 
+/* Such a mark fits any file that we start. */
+static bool is_at_start(const struct ledger *ledger, const struct append *append)
+{
+    return append->mark.length <= (int64_t)ledger->header.size;
+}
+
 /* The marked file under a new name, or a copy of it named as logrotate would. */
 static int mend_rotated(const struct ledger *ledger, const struct stat *current,
                         struct append *append, struct timespec since, struct error *error)
@@ -102,8 +108,9 @@ static int mend_rotated(const struct ledger *ledger, const struct stat *current,
 
             if (is_renamed || is_copy)
                 result = mend(path, &append->mark, &append->lines, error);
-            /* Any file fits a mark at its start; a copy must show more. */
-            if (result > 0 && !is_renamed && !append->mark.length && append->lines.size == before)
+            /* A copy must show more than a start. */
+            if (result > 0 && !is_renamed && is_at_start(ledger, append) &&
+                append->lines.size == before)
                 result = 0;
         }
         free(path);
@@ -124,10 +131,11 @@ int salvage(const struct ledger *ledger, struct append *append, struct timespec 
         return error_system(error, STATUS_OUTPUT, "cannot examine %s", ledger->path);
 
     const bool same_inode = current.st_ino == append->mark.inode;
-    int found = same_inode || append->mark.length || !is_before(current.st_mtim, since)
+    const bool is_telling = !is_at_start(ledger, append);
+    int found = same_inode || is_telling || !is_before(current.st_mtim, since)
                     ? mend(ledger->path, &append->mark, &append->lines, error)
                     : 0;
-    if (found < 0 || append->lines.size < before || (found && append->mark.length))
+    if (found < 0 || append->lines.size < before || (found && is_telling))
         return MIN(found, 0);
 
     const int rotated = mend_rotated(ledger, &current, append, since, error);

@@ -163,16 +163,21 @@ def test_random_moments(tmp_path):
     crash.survive(tmp_path, fill, seed=1, ordered=True, attempts=20, messages=30000)
 
 
+def rotate(machine, rotation):
+    old = machine.output.with_name("out.1")
+    if machine.output.exists() and rotation == "rename":
+        machine.output.rename(old)
+    elif machine.output.exists():
+        shutil.copy(machine.output, old)
+        os.truncate(machine.output, 0)
+    return old
+
+
 @pytest.mark.parametrize("rotation", ["rename", "copytruncate"])
 def test_rotation_after_a_crash(tmp_path, rotation):
     backlog = Backlog(tmp_path, rotation)
     for machine in backlog.each_crash():
-        old = machine.output.with_name("out.1")
-        if machine.output.exists() and rotation == "rename":
-            machine.output.rename(old)
-        elif machine.output.exists():
-            shutil.copy(machine.output, old)
-            os.truncate(machine.output, 0)
+        old = rotate(machine, rotation)
         machine.run(backlog.arguments, step=backlog.chance.randint(1, 16))
         backlog.finish(machine)
         assert not old.exists() or old.read_bytes()[-1:] in (b"", b"\n")
@@ -266,6 +271,25 @@ def test_a_csv_header_is_written_once(tmp_path):
         machine.cut_power()
         backlog.finish(machine)
         assert machine.output.read_bytes() == clean
+
+
+@pytest.mark.parametrize("rotation", ["rename", "copytruncate"])
+def test_a_new_file_is_not_taken_for_the_old_one_by_its_header(tmp_path, rotation):
+    backlog = Backlog(tmp_path, 6, count=20)
+    backlog.arguments += ["--format", "csv"]
+    header, *rows = tool.run(*backlog.arguments, "-f", "n,pad", status=None).stdout.splitlines()
+    with_rows = [step for step, machine in enumerate(backlog.each_crash(), 1)
+                 if machine.output.exists() and rows[0] in machine.output.read_bytes()]
+    assert with_rows
+    for first_crash, second_crash in itertools.product(with_rows[:3], range(1, 16)):
+        machine = crash.Machine(tmp_path, backlog.chance)
+        machine.run(backlog.arguments, step=first_crash)
+        old = rotate(machine, rotation)
+        machine.run(backlog.arguments, step=second_crash)
+        backlog.finish(machine)
+        assert [line for path in (old, machine.output) for line in path.read_bytes().splitlines()
+                if line != header] == rows
+        machine.remove()
 
 
 @pytest.mark.parametrize("left", [b"n,p", b"\0\0", b"\0" * 6, b"n,p\0\0"])
