@@ -21,10 +21,12 @@ struct listing {
     struct arena names;
 };
 
-/* A folder that was entered. That also tells of those below it, so only a few are remembered: the
- * ones being walked, those that were named or linked to, and those that could not be listed. */
+/* A folder that was entered. That also tells of those below it, so most are forgotten on leaving.
+ */
 struct stay {
-    const char *at; /* the entries before this one have been walked; NULL once all have */
+    dev_t device;
+    bool is_done;
+    const char *at; /* until then, the entries before this one have been walked */
 };
 
 static int enter(struct walk *walk, struct found found, unsigned char type, struct error *error);
@@ -100,13 +102,16 @@ static int walk_entries(struct walk *walk, const struct found *found, DIR *folde
         free(path);
         free(real);
     }
-    stay->at = is_listed ? NULL : "";
+    stay->is_done = is_listed;
     free(listing.entries);
     arena_free(&listing.names);
     return result;
 }
 
-static bool was_entered(const struct walk *walk, struct bytes folder)
+enum standing { STANDING_UNKNOWN, STANDING_NEXT, STANDING_ENTERED };
+
+/* A mount may be missing from its folder's listing, so nothing is inferred across one. */
+static enum standing standing_of(const struct walk *walk, struct bytes folder, dev_t device)
 {
     struct bytes below = NO_BYTES;
     const struct stay *stay;
@@ -115,40 +120,59 @@ static bool was_entered(const struct walk *walk, struct bytes folder)
         const uint8_t *slash = memrchr(folder.data, '/', folder.size);
 
         if (!slash || folder.size == 1 || slash[1] == '.')
-            return false;
+            return STANDING_UNKNOWN;
         below = bytes_between(slash + 1, bytes_end(folder));
         folder = bytes_between(folder.data, MAX(slash, folder.data + 1));
     }
-    return !below.data || !stay->at || bytes_compare(below, bytes_of(stay->at)) < 0;
+    if (below.data && stay->device != device)
+        return STANDING_UNKNOWN;
+
+    const int order = below.data && !stay->is_done ? bytes_compare(below, bytes_of(stay->at)) : -1;
+    return order < 0 ? STANDING_ENTERED : order == 0 ? STANDING_NEXT : STANDING_UNKNOWN;
+}
+
+static DIR *open_folder(const struct found *found, struct stat *status)
+{
+    const int fd = openat(found->folder_fd, found->entry, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *folder = fd < 0 || fstat(fd, status) < 0 ? NULL : fdopendir(fd);
+
+    if (!folder && fd >= 0)
+        close(fd);
+    return folder;
+}
+
+static int stay_in(struct walk *walk, const struct found *found, DIR *folder, struct stay *stay,
+                   struct error *error)
+{
+    if (!folder) {
+        walk_fail(walk, found);
+        return 0;
+    }
+    /* Told first, so that a watch sees whatever the listing misses. */
+    if (walk->on_folder && walk->on_folder(walk->context, found, error) < 0)
+        return -1;
+    return walk_entries(walk, found, folder, stay, error);
 }
 
 static int walk_folder(struct walk *walk, const struct found *found, struct error *error)
 {
     const struct bytes real = bytes_of(found->real);
+    struct stat status = {0};
+    DIR *folder = open_folder(found, &status);
+    const enum standing standing = standing_of(walk, real, status.st_dev);
+    int result = 0;
 
-    if (was_entered(walk, real))
-        return 0;
-    walk->folders.value_size = sizeof(struct stay);
+    if (standing != STANDING_ENTERED) {
+        walk->folders.value_size = sizeof(struct stay);
 
-    struct stay *stay = table_put(&walk->folders, real, NULL);
-    stay->at = "";
-
-    const int fd = openat(found->folder_fd, found->entry, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    if (!folder) {
-        walk_fail(walk, found);
-        if (fd >= 0)
-            close(fd);
-        return 0;
+        struct stay *stay = table_put(&walk->folders, real, NULL);
+        *stay = (struct stay){.device = status.st_dev, .at = ""};
+        result = stay_in(walk, found, folder, stay, error);
+        if (stay->is_done && standing == STANDING_NEXT)
+            table_remove(&walk->folders, real);
     }
-
-    /* Told first, so that a watch sees whatever the listing misses. */
-    int result = walk->on_folder ? walk->on_folder(walk->context, found, error) : 0;
-    if (result == 0)
-        result = walk_entries(walk, found, folder, stay, error);
-    closedir(folder);
-    if (!stay->at && !found->linked && found->folder_fd != AT_FDCWD)
-        table_remove(&walk->folders, real);
+    if (folder)
+        closedir(folder);
     return result;
 }
 
