@@ -1,6 +1,7 @@
 """Files that change: between runs with a checkpoint, and under -F."""
 import contextlib
 import gzip
+import itertools
 import json
 import os
 import pathlib
@@ -97,6 +98,25 @@ def test_rotation_reads_nothing_twice_even_when_interrupted():
             os.rename(f"d/log.{number}" if number else "d/log", f"d/log.{number + 1}")
         put("d/log", "0\n")
         assert [resume("d", "-n", 1), resume("d")] == [[0], [generation * 10 + 1]]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_sequence_of_renames_links_and_rewrites_repeats_a_record(seed):
+    chance, serials = random.Random(seed), itertools.count(1000)
+    names = [f"d/{name}" for name in "abcd"]
+    os.mkdir("d")
+    for _ in range(40):
+        name, other = chance.sample(names, 2)
+        step, written = chance.choice(["append", "rewrite", "rename", "rename", "link", "none"]), []
+        if step in ("append", "rewrite"):
+            written = [next(serials)]
+            (append if step == "append" else put)(name, f"{written[0]}\n")
+            os.utime(name, (written[0],) * 2)
+        elif step == "rename" and os.path.exists(name):
+            os.rename(name, other)
+        elif step == "link" and os.path.exists(name) and not os.path.exists(other):
+            os.link(name, other)
+        assert resume("d") == written
 
 
 def test_another_spelling_a_move_or_a_restore_changes_nothing(tmp_path):
@@ -294,6 +314,24 @@ def test_following_new_grown_and_renamed_files():
         expect(6)
         put("d/a", "7\n")
         expect(7)
+
+
+@pytest.mark.parametrize("link_ends", ["moved on", "deleted"])
+def test_a_folder_is_still_followed_when_the_link_to_it_is_not(link_ends):
+    put("d/day1/sub/a", "1\n")
+    os.mkdir("d/day2")
+    os.symlink("day1", "d/current")
+    with following("d") as expect:
+        expect(1)
+        os.remove("d/current")
+        if link_ends == "moved on":
+            os.symlink("day2", "d/current")
+        put("d/day2/a", "2\n")
+        expect(2)
+        append("d/day1/sub/a", "3\n")
+        expect(3)
+        put("d/day1/b", "4\n")
+        expect(4)
 
 
 def test_following_a_named_file_through_rotation():

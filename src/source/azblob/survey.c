@@ -271,7 +271,7 @@ static int read_round(struct survey *survey, struct error *error)
     if (take_pages(survey, read_page, error) < 0)
         return -1;
     survey->starting = false;
-    return accounts_sweep(&survey->accounts, NULL, error);
+    return accounts_sweep(&survey->accounts, error);
 }
 
 static int follow(struct survey *survey, struct error *error)
@@ -293,7 +293,7 @@ static int run(struct survey *survey, struct feed *feed, struct error *error)
 {
     const struct request *request = survey->request;
 
-    if (accounts_open(&survey->accounts, request, feed, error) < 0 ||
+    if (accounts_open(&survey->accounts, request, feed, NULL, error) < 0 ||
         scope_find(&survey->scope, survey->storage, error) < 0)
         return -1;
     if (request->status)

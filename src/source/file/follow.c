@@ -154,6 +154,7 @@ static int look_at_all(struct follower *follower, struct error *error)
     struct visitor *visitor = follower->visitor;
     const int64_t began = clock_ms();
 
+    follower->watch.misled = false;
     begin_walk(follower);
     for (size_t i = 0; i < visitor->request->file_count; i++)
         if (look_at_named(follower, visitor->request->files[i], error) < 0)
@@ -205,7 +206,8 @@ static int revisit(struct follower *follower, struct error *error)
 static int follow_step(struct follower *follower, struct error *error)
 {
     struct feed *feed = follower->visitor->feed;
-    const int64_t walk_at = follower->walk_at + (follower->watch.partial ? 0 : WALK_MS);
+    const bool may_miss = follower->watch.partial || follower->watch.misled;
+    const int64_t walk_at = follower->walk_at + (may_miss ? 0 : WALK_MS);
     const struct deadline deadline = feed_deadline(feed, MIN(walk_at, follower->revisit_at));
 
     if (clock_ms() >= walk_at)

@@ -14,29 +14,6 @@ struct file_input {
     int64_t end;
 };
 
-int visitor_open(struct visitor *visitor, const struct request *request, struct feed *feed,
-                 struct slab_pool *pool, struct error *error)
-{
-    *visitor = (struct visitor){.request = request, .feed = feed, .pool = pool};
-    visitor->reader = reader_new(request, feed, pool);
-    own_files_open(&visitor->own, request->own_files);
-
-    const int result = accounts_open(&visitor->accounts, request, feed, error);
-    visitor->has_looked = !accounts_are_empty(&visitor->accounts);
-    return result;
-}
-
-void visitor_close(struct visitor *visitor)
-{
-    for (size_t i = 0; i < PARKED_READERS; i++) {
-        buffer_free(&visitor->parked[i].name);
-        reader_free(visitor->parked[i].reader);
-    }
-    reader_free(visitor->reader);
-    own_files_close(&visitor->own);
-    accounts_close(&visitor->accounts);
-}
-
 static int examine(int folder_fd, const char *entry, struct statx *status)
 {
     return statx(folder_fd, entry, *entry ? 0 : AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME,
@@ -59,11 +36,37 @@ static struct edition edition_of(const struct statx *status)
                             (int64_t)nanoseconds_of(status->stx_mtime)};
 }
 
-static bool is_there(const char *path, int64_t id)
+static bool witness(const char *path, struct edition *edition)
 {
     struct statx status;
 
-    return examine(AT_FDCWD, path, &status) == 0 && edition_of(&status).id == id;
+    if (examine(AT_FDCWD, path, &status) < 0)
+        return false;
+    *edition = edition_of(&status);
+    return true;
+}
+
+int visitor_open(struct visitor *visitor, const struct request *request, struct feed *feed,
+                 struct slab_pool *pool, struct error *error)
+{
+    *visitor = (struct visitor){.request = request, .feed = feed, .pool = pool};
+    visitor->reader = reader_new(request, feed, pool);
+    own_files_open(&visitor->own, request->own_files);
+
+    const int result = accounts_open(&visitor->accounts, request, feed, witness, error);
+    visitor->has_looked = !accounts_are_empty(&visitor->accounts);
+    return result;
+}
+
+void visitor_close(struct visitor *visitor)
+{
+    for (size_t i = 0; i < PARKED_READERS; i++) {
+        buffer_free(&visitor->parked[i].name);
+        reader_free(visitor->parked[i].reader);
+    }
+    reader_free(visitor->reader);
+    own_files_close(&visitor->own);
+    accounts_close(&visitor->accounts);
 }
 
 int visit_check_partitions(const struct visitor *visitor, struct error *error)
@@ -79,7 +82,7 @@ int visit_check_partitions(const struct visitor *visitor, struct error *error)
 int visit_sweep(struct visitor *visitor, const struct walk *walk, struct error *error)
 {
     visitor->has_looked = accounts_are_kept(&visitor->accounts);
-    return walk->incomplete ? 0 : accounts_sweep(&visitor->accounts, is_there, error);
+    return walk->incomplete ? 0 : accounts_sweep(&visitor->accounts, error);
 }
 
 static int read_file(struct input *input, int64_t at, size_t room, struct buffer *out,
@@ -114,7 +117,7 @@ static struct subject subject_of(const struct found *found)
 static struct reader *reader_for(struct visitor *visitor, const struct subject *subject,
                                  const struct account *account, bool continues)
 {
-    const struct bytes name = buffer_view(&visitor->accounts.name);
+    const struct bytes name = accounts_name(&visitor->accounts);
     struct parked *parked = visitor->parked;
     size_t at = 0;
 

@@ -16,7 +16,7 @@ enum {
     EVENTS_SIZE = 64 * KIB,
 };
 
-/* In a target, under the name of an entry, or under "" for the watched file itself. */
+/* A target is a table of these: by the name of an entry, or "" for the watched file itself. */
 struct change {
     char *path;
     bool named;
@@ -87,10 +87,12 @@ static int add_watch_if_there(struct watch *watch, const char *path)
 static void add_path(struct watch *watch, int descriptor, const char *entry, const char *path,
                      bool named)
 {
+    bool added;
     struct table *target =
-        table_put(&watch->targets, bytes_at(&descriptor, sizeof descriptor), NULL);
+        table_put(&watch->targets, bytes_at(&descriptor, sizeof descriptor), &added);
 
-    target->value_size = sizeof(struct change);
+    if (added)
+        *target = TABLE_OF(struct change);
 
     struct change *change = table_put(target, bytes_of(entry), NULL);
     free(change->path);
@@ -110,6 +112,7 @@ void watch_folder(struct watch *watch, const char *path)
     if (descriptor < 0)
         return;
     forget_folder(watch, descriptor);
+    watch->misled |= archive_find(&watch->folders, bytes_of(path)) != 0;
     archive_put(&watch->folders, bytes_of(path), descriptor, ID_TAKEN_OVER, NO_BYTES);
 }
 
@@ -142,16 +145,23 @@ static void add_change(struct table *changes, const char *path, bool named)
     *(bool *)table_put(changes, bytes_of(path), NULL) |= named;
 }
 
-static void add_entry(struct table *changes, const struct archive *folders, size_t folder,
-                      const char *entry)
+static void add_entry(struct watch *watch, int descriptor, const char *entry, struct table *changes)
 {
+    const size_t folder = archive_find_id(&watch->folders, descriptor);
     struct buffer name = {0};
 
-    archive_name(folders, folder, &name);
+    if (!folder)
+        return;
+    archive_name(&watch->folders, folder, &name);
+    if (add_watch(watch, buffer_string(&name)) == descriptor) {
+        char *path = path_join(buffer_string(&name), entry);
 
-    char *path = path_join(buffer_string(&name), entry);
-    add_change(changes, path, false);
-    free(path);
+        add_change(changes, path, false);
+        free(path);
+    } else {
+        forget_folder(watch, descriptor);
+        watch->misled = true;
+    }
     buffer_free(&name);
 }
 
@@ -160,14 +170,13 @@ static void take_event(struct watch *watch, const struct inotify_event *event,
 {
     const struct bytes key = bytes_at(&event->wd, sizeof event->wd);
     const char *entry = event->len ? event->name : "";
-    const size_t folder = archive_find_id(&watch->folders, event->wd);
     struct table *target = table_find(&watch->targets, key);
     const struct change *change = target ? table_find(target, bytes_of(entry)) : NULL;
 
     if (change)
         add_change(changes, change->path, change->named);
-    if (folder && entry[0] && entry[0] != '.')
-        add_entry(changes, &watch->folders, folder, entry);
+    if (entry[0] && entry[0] != '.')
+        add_entry(watch, event->wd, entry, changes);
     if (!(event->mask & IN_IGNORED))
         return;
     forget_folder(watch, event->wd);

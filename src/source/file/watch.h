@@ -11,6 +11,7 @@ struct watch {
     struct table targets;   /* watch descriptor: a table of the single paths that it stands for */
     int newest;             /* of the descriptors, which count up from 1 */
     bool partial;           /* some changes give no event, so everything must be polled */
+    bool misled; /* a path no longer leads to its folder, which another may; the caller clears it */
 };
 
 void watch_open(struct watch *watch);

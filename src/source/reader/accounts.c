@@ -34,17 +34,18 @@ static void put_back(struct accounts *accounts)
     accounts->is_claimed = false;
 
     const size_t entry =
-        account_store(&accounts->in_hand, archive, buffer_view(&accounts->name), ID_TAKEN_OVER);
+        account_store(&accounts->in_hand, archive, accounts_name(accounts), ID_TAKEN_OVER);
     archive_mark(archive, entry, true);
     archive_tidy(archive);
 }
 
 int accounts_open(struct accounts *accounts, const struct request *request, struct feed *feed,
-                  struct error *error)
+                  accounts_witness *witness, struct error *error)
 {
     *accounts = (struct accounts){
         .request = request,
         .feed = feed,
+        .witness = witness,
         .archive = request->accounts,
         .unsettled = request->tail != NO_TAIL || request->window.from.kind == BOUND_LATEST,
     };
@@ -98,13 +99,12 @@ static size_t find_own(struct archive *archive, struct bytes name, int64_t id)
     char *second = second_name(name, id);
     entry = archive_find(archive, bytes_of(second));
     free(second);
-    return entry;
+    return entry && archive_id(archive, entry) == id ? entry : 0;
 }
 
-static bool is_unchanged(const struct account *account, struct edition edition)
+static bool editions_match(struct edition a, struct edition b)
 {
-    return account->place.edition.size == edition.size &&
-           account->place.edition.version == edition.version;
+    return a.size == b.size && a.version == b.version;
 }
 
 /* That of a file which was renamed, or restored with its times but under a new id. */
@@ -115,9 +115,7 @@ static size_t find_moved(struct archive *archive, struct bytes name, struct edit
 
     if (renamed || !restored)
         return renamed;
-
-    const struct account account = account_load(archive, restored);
-    return is_unchanged(&account, edition) ? restored : 0;
+    return editions_match(account_load(archive, restored).place.edition, edition) ? restored : 0;
 }
 
 const struct account *accounts_find(struct accounts *accounts, struct bytes name,
@@ -136,8 +134,46 @@ const struct account *accounts_find(struct accounts *accounts, struct bytes name
 
 bool account_is_current(const struct account *account, struct edition edition)
 {
-    return account && account->place.edition.id == edition.id && is_unchanged(account, edition) &&
+    return account && account->place.edition.id == edition.id &&
+           editions_match(account->place.edition, edition) &&
            (account->place.finished || account->given_up) && !account->place.gone_since;
+}
+
+/* True if a file with the id in hand is where that account was opened. */
+static bool is_in_place(const struct accounts *accounts, struct edition *edition)
+{
+    const int64_t id = accounts->in_hand.place.edition.id;
+    char *name = bytes_to_string(accounts_name(accounts));
+    char *suffix = second_name(BYTES(""), id);
+    char *mark = strrchr(name, '#');
+
+    if (mark && strcmp(mark, suffix) == 0)
+        *mark = '\0';
+
+    const bool found = accounts->witness && accounts->witness(name, edition) && edition->id == id;
+    free(suffix);
+    free(name);
+    return found;
+}
+
+/* True if the account in hand is of what this file held under another name, before it was written
+ * anew. It may instead be of a file that has the same id on another file system. */
+static bool is_outdated(const struct accounts *accounts, struct bytes name, struct edition edition)
+{
+    struct edition there;
+
+    if (!edition.id || accounts->in_hand.place.edition.id != edition.id ||
+        find_own(accounts->archive, name, edition.id))
+        return false;
+    return !is_in_place(accounts, &there) || editions_match(there, edition);
+}
+
+/* Or a later rename could lead to it, and have the file read again. */
+static int disown_id(struct accounts *accounts, struct error *error)
+{
+    accounts->in_hand.place.edition.id = 0;
+    account_store(&accounts->in_hand, accounts->archive, accounts_name(accounts), ID_IF_FREE);
+    return accounts_record(accounts, error);
 }
 
 static void start_account(struct accounts *accounts, struct bytes name, int64_t id)
@@ -174,6 +210,8 @@ struct account *accounts_claim(struct accounts *accounts, struct bytes name, str
         fits = fingerprint_fits(&found->place.fingerprint, input, error);
     if (fits < 0)
         return NULL;
+    if (found && !fits && is_outdated(accounts, name, edition) && disown_id(accounts, error) < 0)
+        return NULL;
     *continues = fits;
     if (!fits)
         start_account(accounts, name, edition.id);
@@ -189,8 +227,7 @@ void accounts_give_up(struct accounts *accounts, struct bytes name, struct editi
 
 void accounts_forget(struct accounts *accounts)
 {
-    archive_remove(accounts->archive,
-                   archive_find(accounts->archive, buffer_view(&accounts->name)));
+    archive_remove(accounts->archive, archive_find(accounts->archive, accounts_name(accounts)));
     accounts->is_claimed = false;
 }
 
@@ -198,7 +235,7 @@ struct bytes accounts_stream(const struct accounts *accounts)
 {
     const struct request *request = accounts->request;
 
-    return request->checkpointed && !request->status ? buffer_view(&accounts->name) : NO_BYTES;
+    return request->checkpointed && !request->status ? accounts_name(accounts) : NO_BYTES;
 }
 
 static int record_place(struct accounts *accounts, struct bytes stream, const struct place *place,
@@ -287,22 +324,6 @@ int accounts_add_status(struct accounts *accounts, const struct subject *subject
     return 0;
 }
 
-static bool is_elsewhere(const struct accounts *accounts, accounts_witness *is_there)
-{
-    const int64_t id = accounts->in_hand.place.edition.id;
-    char *name = bytes_to_string(buffer_view(&accounts->name));
-    char *suffix = second_name(BYTES(""), id);
-    char *mark = strrchr(name, '#');
-
-    if (mark && strcmp(mark, suffix) == 0)
-        *mark = '\0';
-
-    const bool found = is_there(name, id);
-    free(suffix);
-    free(name);
-    return found;
-}
-
 static int miss(struct accounts *accounts, struct error *error)
 {
     struct account *account = &accounts->in_hand;
@@ -313,7 +334,7 @@ static int miss(struct accounts *accounts, struct error *error)
 
         /* It moves to the end, where the sweep is to pass over it. */
         const size_t entry =
-            account_store(account, accounts->archive, buffer_view(&accounts->name), ID_IF_FREE);
+            account_store(account, accounts->archive, accounts_name(accounts), ID_IF_FREE);
         archive_mark(accounts->archive, entry, true);
         return accounts_record(accounts, error);
     }
@@ -323,14 +344,14 @@ static int miss(struct accounts *accounts, struct error *error)
     return record_removal(accounts, accounts_stream(accounts), error);
 }
 
-int accounts_sweep(struct accounts *accounts, accounts_witness *is_there, struct error *error)
+int accounts_sweep(struct accounts *accounts, struct error *error)
 {
     put_back(accounts);
     for (size_t entry = 0; (entry = archive_next(accounts->archive, entry));) {
         if (archive_mark(accounts->archive, entry, false))
             continue;
         take_in_hand(accounts, entry);
-        if (!(is_there && is_elsewhere(accounts, is_there)) && miss(accounts, error) < 0)
+        if (!is_in_place(accounts, &(struct edition){0}) && miss(accounts, error) < 0)
             return -1;
     }
     archive_tidy(accounts->archive);

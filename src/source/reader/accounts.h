@@ -12,6 +12,9 @@ enum { QUIET_MS = 60 * 1000 };
  * gives it, the checkpoint holds the number of messages under this name, which no file has. */
 #define UNSETTLED_TAIL BYTES(".tail")
 
+/* Looks at a file that this run may not have been asked to read. False if there is none. */
+typedef bool accounts_witness(const char *name, struct edition *edition);
+
 /* An account has the name that its file had when first seen. That stays through renames, so that
  * rotation needs no change to the checkpoint and cannot be caught half done.
  *
@@ -19,6 +22,7 @@ enum { QUIET_MS = 60 * 1000 };
 struct accounts {
     const struct request *request;
     struct feed *feed;
+    accounts_witness *witness;
     struct archive *archive; /* an entry is marked if its file was seen since the last sweep */
     struct account in_hand;
     struct buffer name;
@@ -29,9 +33,9 @@ struct accounts {
 /* Enters one position of the checkpoint in `request->accounts`. */
 void accounts_recall(struct archive *archive, struct bytes name, const struct position *position);
 
-/* Close it in either case. */
+/* Close it in either case. `witness` is NULL where editions have no ids. */
 int accounts_open(struct accounts *accounts, const struct request *request, struct feed *feed,
-                  struct error *error);
+                  accounts_witness *witness, struct error *error);
 void accounts_close(struct accounts *accounts);
 
 bool accounts_are_empty(const struct accounts *accounts);
@@ -57,13 +61,19 @@ struct account *accounts_claim(struct accounts *accounts, struct bytes name, str
 /* This run will not try that edition of a claimed file again. Its place stays as it is. */
 void accounts_give_up(struct accounts *accounts, struct bytes name, struct edition edition);
 
-/* These three are about the claimed account. To forget it leaves the checkpoint as it is. */
-void accounts_forget(struct accounts *accounts);
+/* Of the account in hand. */
+static inline struct bytes accounts_name(const struct accounts *accounts)
+{
+    return buffer_view(&accounts->name);
+}
 
-/* Its name for parcels: absent without a checkpoint. */
+/* The same for parcels: absent without a checkpoint. */
 struct bytes accounts_stream(const struct accounts *accounts);
 
-/* Has the checkpoint move to its place, once all before that is delivered. */
+/* Drops the account in hand, and leaves the checkpoint as it is. */
+void accounts_forget(struct accounts *accounts);
+
+/* Has the checkpoint move to the place in hand, once all before that is delivered. */
 int accounts_record(struct accounts *accounts, struct error *error);
 
 /* Says that every file has been placed: one that comes from now on is read whole. */
@@ -78,11 +88,8 @@ int accounts_read(struct accounts *accounts, struct account *account, struct rea
 int accounts_add_status(struct accounts *accounts, const struct subject *subject, int64_t position,
                         int64_t end, struct error *error);
 
-/* True if the file with this name and id is there, although this run was not asked to read it. */
-typedef bool accounts_witness(const char *name, int64_t id);
-
 /* After a complete search: settles, and forgets the files that have been missing for a month, so
- * that the checkpoint does not grow for ever. `is_there` may be NULL. */
-int accounts_sweep(struct accounts *accounts, accounts_witness *is_there, struct error *error);
+ * that the checkpoint does not grow for ever. */
+int accounts_sweep(struct accounts *accounts, struct error *error);
 
 #endif
