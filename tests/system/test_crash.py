@@ -275,21 +275,20 @@ def test_a_csv_header_is_written_once(tmp_path):
 
 @pytest.mark.parametrize("rotation", ["rename", "copytruncate"])
 def test_a_new_file_is_not_taken_for_the_old_one_by_its_header(tmp_path, rotation):
-    backlog = Backlog(tmp_path, 6, count=20)
+    def rotate_in_mid_append(machine):
+        machine.run([*backlog.arguments, "-n", 0])
+        number = json.loads(machine.checkpoint.read_text())["commit"]
+        crash.stage(machine.checkpoint, machine.output, b"first,\nsecond,\n",
+                    {"commit": number + 1, "positions": {"gone": None}}, length=len(b"n,pad\n"))
+        machine.output.write_bytes(b"n,pad\nfirst,\n")
+        rotate(machine, rotation)
+
+    backlog = Backlog(tmp_path, 6, count=10)
     backlog.arguments += ["--format", "csv"]
-    header, *rows = tool.run(*backlog.arguments, "-f", "n,pad", status=None).stdout.splitlines()
-    with_rows = [step for step, machine in enumerate(backlog.each_crash(), 1)
-                 if machine.output.exists() and rows[0] in machine.output.read_bytes()]
-    assert with_rows
-    for first_crash, second_crash in itertools.product(with_rows[:3], range(1, 16)):
-        machine = crash.Machine(tmp_path, backlog.chance)
-        machine.run(backlog.arguments, step=first_crash)
-        old = rotate(machine, rotation)
-        machine.run(backlog.arguments, step=second_crash)
+    for machine in backlog.each_crash(rotate_in_mid_append):
         backlog.finish(machine)
-        assert [line for path in (old, machine.output) for line in path.read_bytes().splitlines()
-                if line != header] == rows
-        machine.remove()
+        assert machine.output.with_name("out.1").read_bytes() == b"n,pad\nfirst,\n"
+        assert machine.output.read_bytes().startswith(b"n,pad\nsecond,\n0,")
 
 
 @pytest.mark.parametrize("left", [b"n,p", b"\0\0", b"\0" * 6, b"n,p\0\0"])
