@@ -160,7 +160,7 @@ def test_several_queues_count_apart(broker, names):
 
 def test_one_message_in_two_queues_is_no_duplicate(broker, tmp_path):
     broker.publish("/queue/twin.a,twin.b", numbered(10))
-    slow_enough_for_twins_to_meet = "--exec", "sleep 0.5; cat"
+    slow_enough_for_twins_to_meet = "--exec", "sleep 2; cat"
     wild = consume(broker, "twin.*", *slow_enough_for_twins_to_meet, status=65)
     assert "/queue/A,B" in wild.stderr
     records = wild.records + consume(broker, "twin.a,twin.b", "-c", tmp_path / "c").records

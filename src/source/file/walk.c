@@ -156,7 +156,7 @@ static int stay_in(struct walk *walk, const struct found *found, DIR *folder, st
 
 static int walk_folder(struct walk *walk, const struct found *found, struct error *error)
 {
-    const struct bytes real = bytes_of(found->real);
+    const struct bytes real = bytes_at(found->real, strlen(found->real));
     struct stat status = {0};
     DIR *folder = open_folder(found, &status);
     const enum standing standing = standing_of(walk, real, status.st_dev);
