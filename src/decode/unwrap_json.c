@@ -54,14 +54,14 @@ enum unwrapped unwrap_not_json(const struct body *body, struct error *error)
     return REJECT(error, "the body is not JSON: it goes wrong at byte %zu", scan.end + 1);
 }
 
-static ALWAYS_INLINE bool is_record(struct unwrapper *unwrapper, const struct layer *layer,
-                                    struct json_node node)
+static ALWAYS_INLINE bool find_record(struct unwrapper *unwrapper, const struct layer *layer,
+                                      struct json_node node)
 {
     return azure_may_be_record(node) &&
            azure_find_record(node, &unwrapper->rooms[layer->depth].record);
 }
 
-/* The one that `is_record` has found. */
+/* The one that `find_record` has found. */
 NOINLINE static enum unwrapped open_record(struct unwrapper *unwrapper, const struct layer *layer)
 {
     struct room *room = &unwrapper->rooms[layer->depth];
@@ -142,7 +142,7 @@ NOINLINE static enum unwrapped explode(struct unwrapper *unwrapper, const struct
 static ALWAYS_INLINE enum unwrapped take_json(struct unwrapper *unwrapper,
                                               const struct layer *layer, struct json_node node)
 {
-    if (is_record(unwrapper, layer, node) && layer->ending <= ENDING_TRIAL)
+    if (layer->ending <= ENDING_TRIAL && find_record(unwrapper, layer, node))
         return open_record(unwrapper, layer);
     if (layer->body_pending)
         return open_body_field(unwrapper, layer, node);
@@ -270,7 +270,7 @@ enum unwrapped open_azure(struct unwrapper *unwrapper, struct layer *layer,
 {
     (void)wrapping;
     return scan_one(unwrapper, layer) &&
-                   is_record(unwrapper, layer, json_root(&unwrapper->rooms[layer->depth].index))
+                   find_record(unwrapper, layer, json_root(&unwrapper->rooms[layer->depth].index))
                ? open_record(unwrapper, layer)
                : UNWRAP_UNFIT;
 }

@@ -46,7 +46,9 @@ bool layer_decode_base64(struct unwrapper *unwrapper, const struct layer *layer,
         kernel->decode_base64(letters, buffer_reserve(content, letters.size * 3 / 4));
 
     content->size = done * 3 / 4;
-    return done == letters.size ? done % 4 != 1 : base64_decode(content, bytes_after(text, done));
+    if (done < letters.size)
+        return base64_decode(content, bytes_after(text, done));
+    return done % 4 != 1; /* a lone letter makes no byte */
 }
 
 static enum unwrapped open_base64(struct unwrapper *unwrapper, struct layer *layer,

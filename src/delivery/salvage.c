@@ -83,7 +83,16 @@ static bool is_at_start(const struct ledger *ledger, const struct append *append
     return append->mark.length <= (int64_t)ledger->header.size;
 }
 
-/* The marked file under a new name, or a copy of it named as logrotate would. */
+/* As logrotate names one: with a number or a date. */
+static bool is_named_as_copy(const char *entry, const char *name)
+{
+    const size_t size = strlen(name);
+
+    return strncmp(entry, name, size) == 0 && entry[size] && strchr(".-_", entry[size]) &&
+           entry[size + 1] >= '0' && entry[size + 1] <= '9';
+}
+
+/* The marked file under a new name, or a copy of it. */
 static int mend_rotated(const struct ledger *ledger, const struct stat *current,
                         struct append *append, struct timespec since, struct error *error)
 {
@@ -103,8 +112,8 @@ static int mend_rotated(const struct ledger *ledger, const struct stat *current,
         if (lstat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_ino != current->st_ino) {
             const size_t before = append->lines.size;
             const bool is_renamed = file.st_ino == append->mark.inode;
-            const bool is_copy = bytes_start_with(bytes_of(entry->d_name), bytes_of(name)) &&
-                                 !is_before(file.st_mtim, since);
+            const bool is_copy =
+                is_named_as_copy(entry->d_name, name) && !is_before(file.st_mtim, since);
 
             if (is_renamed || is_copy)
                 result = mend(path, &append->mark, &append->lines, error);
@@ -132,10 +141,12 @@ int salvage(const struct ledger *ledger, struct append *append, struct timespec 
 
     const bool same_inode = current.st_ino == append->mark.inode;
     const bool is_telling = !is_at_start(ledger, append);
+    /* In doubt it is: a line in two files is better than one in none. */
+    const bool is_untouched = same_inode && !is_before(since, current.st_mtim);
     int found = same_inode || is_telling || !is_before(current.st_mtim, since)
                     ? mend(ledger->path, &append->mark, &append->lines, error)
                     : 0;
-    if (found < 0 || append->lines.size < before || (found && is_telling))
+    if (found < 0 || append->lines.size < before || (found && (is_telling || is_untouched)))
         return MIN(found, 0);
 
     const int rotated = mend_rotated(ledger, &current, append, since, error);

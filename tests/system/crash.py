@@ -25,10 +25,10 @@ FINISHED = (0, 65)
 
 
 @functools.cache
-def shim():
+def shim(name="crash_shim"):
     folder = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, folder)
-    source = pathlib.Path(__file__).with_name("crash_shim.c")
+    source = pathlib.Path(__file__).with_name(f"{name}.c")
     subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", f"{folder}/shim.so", source],
                    check=True)
     return f"{folder}/shim.so"

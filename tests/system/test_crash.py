@@ -6,6 +6,7 @@ import os
 import random
 import resource
 import shutil
+import time
 
 import pytest
 
@@ -168,6 +169,7 @@ def rotate(machine, rotation):
     if machine.output.exists() and rotation == "rename":
         machine.output.rename(old)
     elif machine.output.exists():
+        time.sleep(0.02)  # file times tick coarsely, and in one tick nothing is taken as rotated
         shutil.copy(machine.output, old)
         os.truncate(machine.output, 0)
     return old
@@ -289,6 +291,23 @@ def test_a_new_file_is_not_taken_for_the_old_one_by_its_header(tmp_path, rotatio
         backlog.finish(machine)
         assert machine.output.with_name("out.1").read_bytes() == b"n,pad\nfirst,\n"
         assert machine.output.read_bytes().startswith(b"n,pad\nsecond,\n0,")
+
+
+@pytest.mark.parametrize("form", ["ndjson", "csv"])
+@pytest.mark.parametrize("name, is_touched", [("out.2", False), ("out.all", True)])
+def test_the_output_of_another_job_is_not_taken_for_a_copy(tmp_path, form, name, is_touched):
+    (tmp_path / "in").write_text("")
+    output, checkpoint = tmp_path / "out", tmp_path / "c"
+    arguments = (tmp_path / "in", "-f", "n", "--format", form, "-c", checkpoint, "-o", output)
+    tool.run(*arguments)
+    header = output.read_bytes()
+    crash.stage(checkpoint, output, b"1\n2\n", length=len(header), then={
+        "commit": json.loads(checkpoint.read_text())["commit"] + 1, "positions": {"gone": None}})
+    (tmp_path / name).write_bytes(header + b"1\n2\n")
+    if is_touched:
+        os.utime(output, (time.time() + 1,) * 2)
+    tool.run(*arguments)
+    assert output.read_bytes() == header + b"1\n2\n"
 
 
 @pytest.mark.parametrize("left", [b"n,p", b"\0\0", b"\0" * 6, b"n,p\0\0"])

@@ -13,6 +13,7 @@ import time
 import pytest
 
 import avro_bytes
+import crash
 import tool
 from test_files import in_scratch, numbers, put  # noqa: F401
 
@@ -117,6 +118,24 @@ def test_no_sequence_of_renames_links_and_rewrites_repeats_a_record(seed):
         elif step == "link" and os.path.exists(name) and not os.path.exists(other):
             os.link(name, other)
         assert resume("d") == written
+
+
+def test_files_that_share_an_id_are_told_apart():
+    def twins():
+        preload = {"LD_PRELOAD": crash.shim("twin_shim"),
+                   "ASAN_OPTIONS": "verify_asan_link_order=0"}
+        return tool.run("d", "-c", "ckpt", env=preload).records
+
+    put("d/one/twin", "1\n")
+    assert twins() == [1]
+    os.rename("d/one", "away")
+    put("d/two/twin", "22\n")
+    assert twins() == [22]
+    os.rename("away", "d/one")
+    put("d/three/twin", "333\n")
+    assert [twins(), twins()] == [[333], []]
+    append("d/one/twin", "4\n")
+    assert [twins(), twins()] == [[4], []]
 
 
 def test_another_spelling_a_move_or_a_restore_changes_nothing(tmp_path):
@@ -332,6 +351,39 @@ def test_a_folder_is_still_followed_when_the_link_to_it_is_not(link_ends):
         expect(3)
         put("d/day1/b", "4\n")
         expect(4)
+
+
+def test_a_file_is_still_followed_when_one_of_its_links_goes():
+    put("outside", "1\n")
+    os.mkdir("d")
+    for name in "ab":
+        os.symlink("../outside", f"d/{name}")
+    with following("d") as expect:
+        expect(1)
+        put("d/walked", "2\n")
+        expect(2)
+        os.remove("d/b")
+        append("outside", "3\n")
+        expect(3)
+
+
+def test_a_linked_folder_is_followed_when_it_comes_back():
+    put("x/a", "1\n")
+    os.mkdir("d")
+    os.symlink("../x", "d/link")
+    with following("d") as expect:
+        expect(1)
+        os.rename("x", "y")
+        append("y/a", "2\n")
+        time.sleep(1.3)  # past the look at every path that this may cause
+        os.rename("y", "x")
+        append("x/a", "3\n")
+        expect(2, 3)
+
+
+def test_its_own_files_are_no_reason_to_refuse_a_partition():
+    os.mkdir("d")
+    assert tool.run("d", "-p", 0, "-c", "d/c", "-o", "d/out").stderr == ""
 
 
 def test_following_a_named_file_through_rotation():

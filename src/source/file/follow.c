@@ -96,6 +96,7 @@ static int on_file(void *context, const struct found *found, struct error *error
 {
     struct follower *follower = context;
 
+    follower->watch.has_links |= found->linked;
     if (found->named)
         hold(follower, found);
     if (found->linked || table_find(&follower->held, bytes_of(found->path)))
@@ -111,6 +112,7 @@ static int on_folder(void *context, const struct found *found, struct error *err
     struct follower *follower = context;
 
     (void)error;
+    follower->watch.has_links |= found->linked;
     watch_folder(&follower->watch, found->path);
     return 0;
 }
@@ -154,7 +156,7 @@ static int look_at_all(struct follower *follower, struct error *error)
     struct visitor *visitor = follower->visitor;
     const int64_t began = clock_ms();
 
-    follower->watch.misled = false;
+    follower->watch.may_be_misled = false;
     begin_walk(follower);
     for (size_t i = 0; i < visitor->request->file_count; i++)
         if (look_at_named(follower, visitor->request->files[i], error) < 0)
@@ -206,7 +208,7 @@ static int revisit(struct follower *follower, struct error *error)
 static int follow_step(struct follower *follower, struct error *error)
 {
     struct feed *feed = follower->visitor->feed;
-    const bool may_miss = follower->watch.partial || follower->watch.misled;
+    const bool may_miss = follower->watch.partial || follower->watch.may_be_misled;
     const int64_t walk_at = follower->walk_at + (may_miss ? 0 : WALK_MS);
     const struct deadline deadline = feed_deadline(feed, MIN(walk_at, follower->revisit_at));
 

@@ -4,6 +4,7 @@
 #include "source/reader/capture.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 struct file_input {
@@ -36,25 +37,47 @@ static struct edition edition_of(const struct statx *status)
                             (int64_t)nanoseconds_of(status->stx_mtime)};
 }
 
-static bool witness(const char *path, struct edition *edition)
+static bool is_there(const char *path, int64_t id)
 {
     struct statx status;
 
-    if (examine(AT_FDCWD, path, &status) < 0)
-        return false;
-    *edition = edition_of(&status);
-    return true;
+    return examine(AT_FDCWD, path, &status) == 0 && edition_of(&status).id == id;
+}
+
+/* That of the nearest folder above the absolute path that still exists. */
+static dev_t volume_of(const char *real)
+{
+    char *folder = string_copy(real);
+    struct stat status = {0};
+
+    for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
+        slash[1] = '\0';
+        if (stat(folder, &status) == 0)
+            break;
+    }
+    free(folder);
+    return status.st_dev;
+}
+
+static bool may_be_same(const char *path, const char *before, int64_t id)
+{
+    struct stat status;
+
+    return volume_of(path) == volume_of(before) &&
+           (!is_there(before, id) || (stat(before, &status) == 0 && status.st_nlink > 1));
 }
 
 int visitor_open(struct visitor *visitor, const struct request *request, struct feed *feed,
                  struct slab_pool *pool, struct error *error)
 {
+    static const struct witness witness = {is_there, may_be_same};
+
     *visitor = (struct visitor){.request = request, .feed = feed, .pool = pool};
     visitor->reader = reader_new(request, feed, pool);
     own_files_open(&visitor->own, request->own_files);
 
-    const int result = accounts_open(&visitor->accounts, request, feed, witness, error);
-    visitor->has_looked = !accounts_are_empty(&visitor->accounts);
+    const int result = accounts_open(&visitor->accounts, request, feed, &witness, error);
+    visitor->expects_finished = !accounts_are_empty(&visitor->accounts);
     return result;
 }
 
@@ -81,7 +104,7 @@ int visit_check_partitions(const struct visitor *visitor, struct error *error)
 
 int visit_sweep(struct visitor *visitor, const struct walk *walk, struct error *error)
 {
-    visitor->has_looked = accounts_are_kept(&visitor->accounts);
+    visitor->expects_finished = !accounts_are_empty(&visitor->accounts);
     return walk->incomplete ? 0 : accounts_sweep(&visitor->accounts, error);
 }
 
@@ -271,10 +294,11 @@ static int read_open(struct visitor *visitor, const struct found *found, int fd,
 
     if (!S_ISREG(status->stx_mode))
         return found->named ? read_once(visitor, fd, found->path, error) : 0;
+    if (!needs_reading(visitor, found, status))
+        return 0;
     visitor->met_plain_name |= subject.partition == NO_PARTITION;
     visitor->met_partition |= subject.partition != NO_PARTITION;
-    if (!needs_reading(visitor, found, status) ||
-        !window_has_partition(&visitor->request->window, subject.partition))
+    if (!window_has_partition(&visitor->request->window, subject.partition))
         return 0;
     /* The files of /proc and the like claim to be empty. */
     if (file.end == 0 && !accounts_are_kept(&visitor->accounts))
@@ -305,7 +329,7 @@ int visit_found(struct visitor *visitor, struct walk *walk, const struct found *
     if (feed_state(visitor->feed) != FEED_OPEN)
         return error_cancelled(error);
     /* A finished file costs one system call. */
-    if (visitor->has_looked && examine(found->folder_fd, found->entry, &status) == 0 &&
+    if (visitor->expects_finished && examine(found->folder_fd, found->entry, &status) == 0 &&
         !needs_reading(visitor, found, &status)) {
         pass_over(visitor, &status);
         return 0;

@@ -23,8 +23,8 @@ struct visitor {
     struct reader *reader;
     struct parked parked[PARKED_READERS]; /* the last used first */
 
-    bool has_looked; /* before, in this run or another, so most files will be finished */
-    bool unfinished; /* the last file ended inside a message: visit it again after QUIET_MS */
+    bool expects_finished; /* most files, as an earlier run or walk has left accounts */
+    bool unfinished;       /* the last file ended inside a message: visit it again after QUIET_MS */
     bool met_partition, met_plain_name; /* among the files that were opened */
     int64_t done, total;                /* bytes */
 };

@@ -12,7 +12,8 @@
 
 enum {
     /* IN_ATTRIB also tells that a file was deleted, or has become readable. */
-    EVENTS = IN_CREATE | IN_MODIFY | IN_MOVED_TO | IN_ATTRIB,
+    CHANGES = IN_CREATE | IN_MODIFY | IN_MOVED_TO | IN_ATTRIB,
+    REMOVALS = IN_DELETE | IN_MOVED_FROM,
     EVENTS_SIZE = 64 * KIB,
 };
 
@@ -63,10 +64,10 @@ static bool is_shared(const char *path)
     return false;
 }
 
-/* Returns the descriptor, or -1. */
+/* Returns the descriptor, or -1. Without IN_MASK_ADD, a watch is deaf while it is added again. */
 static int add_watch(struct watch *watch, const char *path)
 {
-    const int descriptor = inotify_add_watch(watch->fd, path, EVENTS);
+    const int descriptor = inotify_add_watch(watch->fd, path, CHANGES | REMOVALS | IN_MASK_ADD);
 
     if (descriptor > watch->newest) {
         watch->newest = descriptor;
@@ -112,7 +113,6 @@ void watch_folder(struct watch *watch, const char *path)
     if (descriptor < 0)
         return;
     forget_folder(watch, descriptor);
-    watch->misled |= archive_find(&watch->folders, bytes_of(path)) != 0;
     archive_put(&watch->folders, bytes_of(path), descriptor, ID_TAKEN_OVER, NO_BYTES);
 }
 
@@ -145,23 +145,16 @@ static void add_change(struct table *changes, const char *path, bool named)
     *(bool *)table_put(changes, bytes_of(path), NULL) |= named;
 }
 
-static void add_entry(struct watch *watch, int descriptor, const char *entry, struct table *changes)
+static void add_entry(struct table *changes, const struct archive *folders, size_t folder,
+                      const char *entry)
 {
-    const size_t folder = archive_find_id(&watch->folders, descriptor);
     struct buffer name = {0};
 
-    if (!folder)
-        return;
-    archive_name(&watch->folders, folder, &name);
-    if (add_watch(watch, buffer_string(&name)) == descriptor) {
-        char *path = path_join(buffer_string(&name), entry);
+    archive_name(folders, folder, &name);
 
-        add_change(changes, path, false);
-        free(path);
-    } else {
-        forget_folder(watch, descriptor);
-        watch->misled = true;
-    }
+    char *path = path_join(buffer_string(&name), entry);
+    add_change(changes, path, false);
+    free(path);
     buffer_free(&name);
 }
 
@@ -170,13 +163,18 @@ static void take_event(struct watch *watch, const struct inotify_event *event,
 {
     const struct bytes key = bytes_at(&event->wd, sizeof event->wd);
     const char *entry = event->len ? event->name : "";
+    const size_t folder = archive_find_id(&watch->folders, event->wd);
     struct table *target = table_find(&watch->targets, key);
     const struct change *change = target ? table_find(target, bytes_of(entry)) : NULL;
 
+    if (event->mask & (REMOVALS | IN_MOVED_TO) && (folder || change))
+        watch->may_be_misled |= watch->has_links;
+    if (event->mask & REMOVALS)
+        return;
     if (change)
         add_change(changes, change->path, change->named);
-    if (entry[0] && entry[0] != '.')
-        add_entry(watch, event->wd, entry, changes);
+    if (folder && entry[0] && entry[0] != '.')
+        add_entry(changes, &watch->folders, folder, entry);
     if (!(event->mask & IN_IGNORED))
         return;
     forget_folder(watch, event->wd);

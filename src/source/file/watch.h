@@ -11,7 +11,11 @@ struct watch {
     struct table targets;   /* watch descriptor: a table of the single paths that it stands for */
     int newest;             /* of the descriptors, which count up from 1 */
     bool partial;           /* some changes give no event, so everything must be polled */
-    bool misled; /* a path no longer leads to its folder, which another may; the caller clears it */
+
+    /* A folder or file is watched under one path, which may be through a link. Once links are in
+     * use, any removal may have cut that path while another still leads there. */
+    bool has_links;     /* the caller sets this */
+    bool may_be_misled; /* and clears this, when it looks at everything */
 };
 
 void watch_open(struct watch *watch);

@@ -40,7 +40,7 @@ static void put_back(struct accounts *accounts)
 }
 
 int accounts_open(struct accounts *accounts, const struct request *request, struct feed *feed,
-                  accounts_witness *witness, struct error *error)
+                  const struct witness *witness, struct error *error)
 {
     *accounts = (struct accounts){
         .request = request,
@@ -107,15 +107,17 @@ static bool editions_match(struct edition a, struct edition b)
     return a.size == b.size && a.version == b.version;
 }
 
-/* That of a file which was renamed, or restored with its times but under a new id. */
+/* That of a file which was renamed, or restored with its times but under a new id. An account that
+ * has lost its id to another file comes first. */
 static size_t find_moved(struct archive *archive, struct bytes name, struct edition edition)
 {
     const size_t renamed = archive_find_id(archive, edition.id);
     const size_t restored = archive_find(archive, name);
 
-    if (renamed || !restored)
+    if (!restored || (renamed && archive_id(archive, restored)))
         return renamed;
-    return editions_match(account_load(archive, restored).place.edition, edition) ? restored : 0;
+    return editions_match(account_load(archive, restored).place.edition, edition) ? restored
+                                                                                  : renamed;
 }
 
 const struct account *accounts_find(struct accounts *accounts, struct bytes name,
@@ -139,36 +141,35 @@ bool account_is_current(const struct account *account, struct edition edition)
            (account->place.finished || account->given_up) && !account->place.gone_since;
 }
 
-/* True if a file with the id in hand is where that account was opened. */
-static bool is_in_place(const struct accounts *accounts, struct edition *edition)
+/* Where the account in hand was opened. The caller frees it. */
+static char *first_path(const struct accounts *accounts)
 {
-    const int64_t id = accounts->in_hand.place.edition.id;
-    char *name = bytes_to_string(accounts_name(accounts));
-    char *suffix = second_name(BYTES(""), id);
-    char *mark = strrchr(name, '#');
+    char *path = bytes_to_string(accounts_name(accounts));
+    char *suffix = second_name(BYTES(""), accounts->in_hand.place.edition.id);
+    char *mark = strrchr(path, '#');
 
     if (mark && strcmp(mark, suffix) == 0)
         *mark = '\0';
-
-    const bool found = accounts->witness && accounts->witness(name, edition) && edition->id == id;
     free(suffix);
-    free(name);
-    return found;
+    return path;
 }
 
 /* True if the account in hand is of what this file held under another name, before it was written
- * anew. It may instead be of a file that has the same id on another file system. */
-static bool is_outdated(const struct accounts *accounts, struct bytes name, struct edition edition)
+ * anew. */
+static bool is_outdated(const struct accounts *accounts, struct bytes name, int64_t id)
 {
-    struct edition there;
-
-    if (!edition.id || accounts->in_hand.place.edition.id != edition.id ||
-        find_own(accounts->archive, name, edition.id))
+    if (!accounts->witness || accounts->in_hand.place.edition.id != id ||
+        find_own(accounts->archive, name, id))
         return false;
-    return !is_in_place(accounts, &there) || editions_match(there, edition);
+
+    char *path = bytes_to_string(name), *before = first_path(accounts);
+    const bool is_same = accounts->witness->may_be_same(path, before, id);
+    free(path);
+    free(before);
+    return is_same;
 }
 
-/* Or a later rename could lead to it, and have the file read again. */
+/* Takes the id from the account in hand, so that no later rename of the file leads back to it. */
 static int disown_id(struct accounts *accounts, struct error *error)
 {
     accounts->in_hand.place.edition.id = 0;
@@ -210,7 +211,7 @@ struct account *accounts_claim(struct accounts *accounts, struct bytes name, str
         fits = fingerprint_fits(&found->place.fingerprint, input, error);
     if (fits < 0)
         return NULL;
-    if (found && !fits && is_outdated(accounts, name, edition) && disown_id(accounts, error) < 0)
+    if (found && !fits && is_outdated(accounts, name, edition.id) && disown_id(accounts, error) < 0)
         return NULL;
     *continues = fits;
     if (!fits)
@@ -324,6 +325,16 @@ int accounts_add_status(struct accounts *accounts, const struct subject *subject
     return 0;
 }
 
+static bool is_elsewhere(const struct accounts *accounts)
+{
+    char *path = first_path(accounts);
+    const bool found =
+        accounts->witness && accounts->witness->is_there(path, accounts->in_hand.place.edition.id);
+
+    free(path);
+    return found;
+}
+
 static int miss(struct accounts *accounts, struct error *error)
 {
     struct account *account = &accounts->in_hand;
@@ -351,7 +362,7 @@ int accounts_sweep(struct accounts *accounts, struct error *error)
         if (archive_mark(accounts->archive, entry, false))
             continue;
         take_in_hand(accounts, entry);
-        if (!is_in_place(accounts, &(struct edition){0}) && miss(accounts, error) < 0)
+        if (!is_elsewhere(accounts) && miss(accounts, error) < 0)
             return -1;
     }
     archive_tidy(accounts->archive);

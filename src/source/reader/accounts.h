@@ -12,8 +12,14 @@ enum { QUIET_MS = 60 * 1000 };
  * gives it, the checkpoint holds the number of messages under this name, which no file has. */
 #define UNSETTLED_TAIL BYTES(".tail")
 
-/* Looks at a file that this run may not have been asked to read. False if there is none. */
-typedef bool accounts_witness(const char *name, struct edition *edition);
+/* Looks at files that this run may not have been asked to read. */
+struct witness {
+    bool (*is_there)(const char *name, int64_t id);
+
+    /* Whether the file at `name` can be the one that had its id at `before`. Ids repeat across
+     * volumes, and within some that are shared. */
+    bool (*may_be_same)(const char *name, const char *before, int64_t id);
+};
 
 /* An account has the name that its file had when first seen. That stays through renames, so that
  * rotation needs no change to the checkpoint and cannot be caught half done.
@@ -22,7 +28,7 @@ typedef bool accounts_witness(const char *name, struct edition *edition);
 struct accounts {
     const struct request *request;
     struct feed *feed;
-    accounts_witness *witness;
+    const struct witness *witness;
     struct archive *archive; /* an entry is marked if its file was seen since the last sweep */
     struct account in_hand;
     struct buffer name;
@@ -35,7 +41,7 @@ void accounts_recall(struct archive *archive, struct bytes name, const struct po
 
 /* Close it in either case. `witness` is NULL where editions have no ids. */
 int accounts_open(struct accounts *accounts, const struct request *request, struct feed *feed,
-                  accounts_witness *witness, struct error *error);
+                  const struct witness *witness, struct error *error);
 void accounts_close(struct accounts *accounts);
 
 bool accounts_are_empty(const struct accounts *accounts);
