@@ -3,13 +3,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int statx(int folder_fd, const char *path, int flags, unsigned mask, struct statx *status)
+int statx(int dirfd, const char *path, int flags, unsigned mask, struct statx *buf)
 {
-    const int result = (int)syscall(SYS_statx, folder_fd, path, flags, mask, status);
+    const int result = (int)syscall(SYS_statx, dirfd, path, flags, mask, buf);
 
     if (result == 0) {
-        status->stx_ino = 7;
-        status->stx_mask &= ~(unsigned)STATX_BTIME;
+        buf->stx_ino = 7;
+        buf->stx_mask &= ~(unsigned)STATX_BTIME;
     }
     return result;
 }
