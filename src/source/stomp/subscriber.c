@@ -13,6 +13,7 @@ enum {
     MESSAGE_BYTES = 256,
     HELD_MESSAGE_BYTES = 16384,
     GATHER_MS = 3,
+    BATCH_MS = 10,
     SLOW_ANSWER_MS = 1000,
     LARGE_PART = 64 * 1024,
     LONGEST_GOODBYE_MS = 10000,
@@ -30,6 +31,7 @@ struct subscriber {
     size_t unanswered; /* SUBSCRIBE frames */
     int64_t asked_at;  /* when we last had an answer, or needed none */
     int64_t read_at;   /* not before */
+    int64_t flush_at;  /* the same */
     bool ended;        /* we add no more */
     bool needs_proof;  /* the end was read from silence, which a dead connection has too */
 };
@@ -199,24 +201,38 @@ static int64_t consider_ending(struct subscriber *self)
     return MS_NEVER;
 }
 
-static void hand_on(const struct subscriber *self)
+/* True if the broker is far from having to wait for us. */
+static bool has_slack(const struct subscriber *self)
 {
+    const int64_t window = self->window.messages;
+    const int64_t unacknowledged = (int64_t)(feed_added(self->link->feed) - self->acks.sent.end);
+
+    return !window || (window >= WINDOW && unacknowledged < window / 4 * 3);
+}
+
+/* In mid-flow, waking a worker for each read would cost more than its work. Returns when to call
+ * again. */
+static int64_t hand_on(struct subscriber *self)
+{
+    struct feed *feed = self->link->feed;
+
+    if (!self->ended && clock_ms() < self->flush_at && has_slack(self))
+        return self->flush_at;
+    if (feed_batch(feed)->count > 1)
+        self->flush_at = clock_after(BATCH_MS);
     if (self->plan->request->consume && !self->ended &&
         count_held(self) * 2 >= self->window.messages)
-        feed_hurry(self->link->feed);
+        feed_hurry(feed);
     else
-        feed_flush(self->link->feed);
+        feed_flush(feed);
+    return MS_NEVER;
 }
 
 /* Brokers write a message at a time, and waking for each costs far more than parsing it. So in
  * mid-flow, and only while the window is far from full, let some gather. */
 static void plan_next_read(struct subscriber *self, int64_t arrived)
 {
-    const int64_t window = self->window.messages;
-    const int64_t unacknowledged = (int64_t)(feed_added(self->link->feed) - self->acks.sent.end);
-
-    if (arrived > 1 && !self->link->filled &&
-        (!window || (window >= WINDOW && unacknowledged < window / 2)))
+    if (arrived > 1 && !self->link->filled && has_slack(self))
         self->read_at = clock_after(GATHER_MS);
 }
 
@@ -250,7 +266,8 @@ static int exchange(struct subscriber *self, struct error *error)
             end_input(self);
         if (take_frames(self, error) < 0)
             return -1;
-        hand_on(self);
+
+        const int64_t hand_on_at = hand_on(self);
         if (!awaits_answer(self))
             self->asked_at = clock_ms();
         if (self->plan->request->consume)
@@ -260,7 +277,7 @@ static int exchange(struct subscriber *self, struct error *error)
         if (state == FEED_DONE || self->drain.drained)
             return 0;
         plan_next_read(self, self->received - received);
-        if (wait_for_news(self, at_ms, error) < 0)
+        if (wait_for_news(self, MIN(at_ms, hand_on_at), error) < 0)
             return -1;
     }
 }
@@ -332,6 +349,7 @@ int subscriber_run(struct stomp_link *link, struct intake *intake, bool declare,
     subscribe(&self, declare);
 
     int result = exchange(&self, error) < 0 ? -1 : conclude(&self, error);
+    feed_flush(link->feed); /* what was held back must not wait for a new connection */
     if (result < 0 && self.ended)
         result = fail_at_end(&self, error);
     queue_void_all(intake->queue);
