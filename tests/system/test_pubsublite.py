@@ -217,7 +217,7 @@ def test_following_outlasts_broken_streams_and_finds_new_partitions(lite):
             subscription[1].publish(b"7")
         expect(process, [b"7"])
 
-        # By now the first stream is old enough to be opened again alone.
+        time.sleep(1.1)  # a stream that has lasted a second is opened again alone
         peers = len(lite.peers)
         subscription[0].reader.end(Failure(Code.UNAVAILABLE))
         subscription.publish([b"8"])
