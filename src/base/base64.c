@@ -34,8 +34,7 @@ static bool decode_canonical(struct buffer *out, struct bytes text)
     if (text.size % 4 || text.size == 0 || text.size > INT32_MAX)
         return false;
 
-    const uint8_t *end = bytes_end(text);
-    const size_t padding = end[-1] != '=' ? 0 : end[-2] != '=' ? 1 : 2;
+    const size_t padding = text.size - base64_unpadded(text).size;
     const size_t size = text.size / 4 * 3;
 
     if (EVP_DecodeBlock(buffer_reserve(out, size), text.data, (int)text.size) != (int)size ||

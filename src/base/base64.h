@@ -14,4 +14,12 @@ void base64_encode_url(struct buffer *out, struct bytes data);
  * returns false and adds nothing. `text` must not lie in `out`. */
 bool base64_decode(struct buffer *out, struct bytes text);
 
+/* Without the one or two '=' that complete the last group. */
+static inline struct bytes base64_unpadded(struct bytes text)
+{
+    if (text.size && text.size % 4 == 0 && text.data[text.size - 1] == '=')
+        text.size -= text.data[text.size - 2] == '=' ? 2 : 1;
+    return text;
+}
+
 #endif

@@ -49,8 +49,7 @@ static struct azure_members find_members(struct json_node object, struct buffer 
 
 bool azure_find_record(struct json_node object, struct azure_record *record)
 {
-    if (!object.index->shape_id || object.index->shape_id != record->shape_id ||
-        object.index != record->object.index || object.mark != record->object.mark) {
+    if (!json_node_recurs(object, record->object, record->shape_id)) {
         record->object = object;
         record->shape_id = object.index->shape_id;
         record->members = find_members(object, &record->name_text);

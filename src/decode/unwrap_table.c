@@ -29,18 +29,10 @@ static enum unwrapped open_transcoded(struct unwrapper *unwrapper, const struct 
     return layer_descend(unwrapper, &inner, text.size);
 }
 
-/* Without the one or two '=' that complete the last group. */
-static struct bytes unpadded(struct bytes text)
-{
-    if (text.size && text.size % 4 == 0 && text.data[text.size - 1] == '=')
-        text.size -= text.data[text.size - 2] == '=' ? 2 : 1;
-    return text;
-}
-
 bool layer_decode_base64(struct unwrapper *unwrapper, const struct layer *layer, struct bytes text)
 {
     struct buffer *content = room_for_content(unwrapper, layer);
-    const struct bytes letters = unpadded(text);
+    const struct bytes letters = base64_unpadded(text);
     const struct kernel *kernel = unwrapper->rooms[layer->depth].index.kernel;
     const size_t done =
         kernel->decode_base64(letters, buffer_reserve(content, letters.size * 3 / 4));

@@ -68,6 +68,15 @@ static inline struct json_node json_root(const struct json_index *index)
     return (struct json_node){index, 0};
 }
 
+/* True if the node lies where `earlier` did, in a value of the shape that had `shape_id`. What was
+ * found from there then lies at the same marks. */
+static inline bool json_node_recurs(struct json_node node, struct json_node earlier,
+                                    uint64_t shape_id)
+{
+    return shape_id && shape_id == node.index->shape_id && earlier.index == node.index &&
+           earlier.mark == node.mark;
+}
+
 static inline const uint8_t *json_node_start(struct json_node node)
 {
     return node.index->text + node.index->offsets[node.mark];

@@ -109,8 +109,7 @@ static inline void json_select(struct json_selection *selection, uint32_t root,
 {
     const struct json_memo *memo = json_memo_for(selection, root, node.index->shape_id);
 
-    if (UNLIKELY(!memo->shape_id || memo->shape_id != node.index->shape_id ||
-                 memo->root.index != node.index || memo->root.mark != node.mark)) {
+    if (UNLIKELY(!json_node_recurs(node, memo->root, memo->shape_id))) {
         json_select_afresh(selection, root, node);
         return;
     }

@@ -61,10 +61,11 @@ static dev_t volume_of(const char *real)
 
 static bool may_be_same(const char *path, const char *before, int64_t id)
 {
-    struct stat status;
+    struct statx status;
+    const bool is_another = examine(AT_FDCWD, before, &status) == 0 &&
+                            edition_of(&status).id == id && status.stx_nlink <= 1;
 
-    return volume_of(path) == volume_of(before) &&
-           (!is_there(before, id) || (stat(before, &status) == 0 && status.st_nlink > 1));
+    return !is_another && volume_of(path) == volume_of(before);
 }
 
 int visitor_open(struct visitor *visitor, const struct request *request, struct feed *feed,

@@ -25,18 +25,22 @@ static struct account *take_in_hand(struct accounts *accounts, size_t entry)
     return &accounts->in_hand;
 }
 
+/* The next sweep passes over it. */
+static void store_as_seen(struct accounts *accounts, enum id_claim claim)
+{
+    const size_t entry =
+        account_store(&accounts->in_hand, accounts->archive, accounts_name(accounts), claim);
+
+    archive_mark(accounts->archive, entry, true);
+}
+
 static void put_back(struct accounts *accounts)
 {
-    struct archive *archive = accounts->archive;
-
     if (!accounts->is_claimed)
         return;
     accounts->is_claimed = false;
-
-    const size_t entry =
-        account_store(&accounts->in_hand, archive, accounts_name(accounts), ID_TAKEN_OVER);
-    archive_mark(archive, entry, true);
-    archive_tidy(archive);
+    store_as_seen(accounts, ID_TAKEN_OVER);
+    archive_tidy(accounts->archive);
 }
 
 int accounts_open(struct accounts *accounts, const struct request *request, struct feed *feed,
@@ -158,8 +162,7 @@ static char *first_path(const struct accounts *accounts)
  * anew. */
 static bool is_outdated(const struct accounts *accounts, struct bytes name, int64_t id)
 {
-    if (!accounts->witness || accounts->in_hand.place.edition.id != id ||
-        find_own(accounts->archive, name, id))
+    if (!accounts->witness || accounts->in_hand.place.edition.id != id)
         return false;
 
     char *path = bytes_to_string(name), *before = first_path(accounts);
@@ -177,18 +180,27 @@ static int disown_id(struct accounts *accounts, struct error *error)
     return accounts_record(accounts, error);
 }
 
-static void start_account(struct accounts *accounts, struct bytes name, int64_t id)
+/* For a file that has no account of its own. */
+static void name_anew(struct accounts *accounts, struct bytes name, int64_t id)
 {
-    const size_t own = find_own(accounts->archive, name, id);
-    char *second = !own && archive_find(accounts->archive, name) ? second_name(name, id) : NULL;
+    char *second = archive_find(accounts->archive, name) ? second_name(name, id) : NULL;
 
     accounts->name.size = 0;
-    if (own)
-        archive_name(accounts->archive, own, &accounts->name);
-    else
-        buffer_add(&accounts->name, second ? bytes_of(second) : name);
+    buffer_add(&accounts->name, second ? bytes_of(second) : name);
     free(second);
+}
+
+/* `has_one` if an account is in hand, which is the file's own if there is such. */
+static int start_account(struct accounts *accounts, struct bytes name, int64_t id, bool has_one,
+                         struct error *error)
+{
+    if (!has_one || !find_own(accounts->archive, name, id)) {
+        if (has_one && is_outdated(accounts, name, id) && disown_id(accounts, error) < 0)
+            return -1;
+        name_anew(accounts, name, id);
+    }
     accounts->in_hand = (struct account){0};
+    return 0;
 }
 
 static struct account *claim_edition(struct accounts *accounts, struct edition edition)
@@ -209,13 +221,9 @@ struct account *accounts_claim(struct accounts *accounts, struct bytes name, str
 
     if (found && input && fingerprint_reach(&found->place.fingerprint) <= edition.size)
         fits = fingerprint_fits(&found->place.fingerprint, input, error);
-    if (fits < 0)
-        return NULL;
-    if (found && !fits && is_outdated(accounts, name, edition.id) && disown_id(accounts, error) < 0)
+    if (fits < 0 || (!fits && start_account(accounts, name, edition.id, found != NULL, error) < 0))
         return NULL;
     *continues = fits;
-    if (!fits)
-        start_account(accounts, name, edition.id);
     accounts->in_hand.place.gone_since = 0;
     return claim_edition(accounts, edition);
 }
@@ -342,11 +350,7 @@ static int miss(struct accounts *accounts, struct error *error)
 
     if (!account->place.gone_since) {
         account->place.gone_since = now;
-
-        /* It moves to the end, where the sweep is to pass over it. */
-        const size_t entry =
-            account_store(account, accounts->archive, accounts_name(accounts), ID_IF_FREE);
-        archive_mark(accounts->archive, entry, true);
+        store_as_seen(accounts, ID_IF_FREE); /* at the end, where this sweep meets it again */
         return accounts_record(accounts, error);
     }
     if (now - account->place.gone_since < REMEMBERED_SECONDS)
