@@ -89,7 +89,7 @@ def test_a_cut_is_found_at_any_limit_and_only_there(broker):
 @pytest.mark.parametrize("options", [(), ("-X", "ack=individual"), ("-X", "prefetch=7")])
 def test_a_drain_takes_all_and_ends(broker, options):
     name = broker.fill(numbered(1000))
-    result = consume(broker, name, "--max-time", "4.5s", "-v", *options)
+    result = consume(broker, name, "-v", *options)
     assert result.stdout == lines(numbered(1000)) and "drained" in result.stderr
     assert left_in(broker, name) == b""
 
@@ -158,14 +158,19 @@ def test_several_queues_count_apart(broker, names):
     assert left_in(broker, names.format(stem)) == b""
 
 
-def test_one_message_in_two_queues_is_no_duplicate(broker, tmp_path):
-    broker.publish("/queue/twin.a,twin.b", numbered(10))
-    slow_enough_for_twins_to_meet = "--exec", "sleep 2; cat"
-    wild = consume(broker, "twin.*", *slow_enough_for_twins_to_meet, status=65)
-    assert "/queue/A,B" in wild.stderr
-    records = wild.records + consume(broker, "twin.a,twin.b", "-c", tmp_path / "c").records
-    assert sorted(record["n"] for record in records) == sorted([*range(10)] * 2)
-    assert left_in(broker, "twin.*") == b""
+@pytest.mark.parametrize("names, statuses", [("{0}.a,{0}.b", {0}), ("{0}.*", {0, 65})])
+def test_one_message_in_two_queues_is_no_duplicate(broker, tmp_path, names, statuses):
+    """A wildcard stops at the second copy, unless the broker happens to hold that back."""
+    stem = next(broker.names)
+    both = f"{stem}.a,{stem}.b"
+    broker.publish(f"/queue/{both}", numbered(10))
+    options = "-c", tmp_path / "c", "-f", "@source,n"
+    first = consume(broker, names.format(stem), *options, status=None)
+    assert first.status in statuses, first.stderr
+    rest = consume(broker, both, "-f", "@source,n").records if first.status else []
+    assert sorted(list(record.values()) for record in first.records + rest) == [
+        [name, n] for name in both.split(",") for n in range(10)]
+    assert left_in(broker, both) == b""
 
 
 def test_selectors(broker):

@@ -112,6 +112,18 @@ def test_a_receipt_covers_one_message_and_one_that_is_stored():
     assert all(number - 1 in acks for number, has_receipt in acks.items() if has_receipt)
 
 
+def test_a_wildcard_stops_at_a_second_copy_that_activemq_cannot_acknowledge():
+    def copy(number, queue):
+        return fakes.message(number, b'{"n":%d}' % number,
+                             {"destination": f"/queue/{queue}", "ack": f"{queue}{number}"})
+
+    frames = copy(0, "q.a"), copy(1, "q.b"), copy(0, "q.b"), copy(2, "q.b")
+    with fakes.Scripted(sending(*frames, server="ActiveMQ/5")) as server:
+        result = refused(server.url("queue/q.*"), "--consume", "-X", "ack=individual", status=65,
+                         saying="/queue/A,B")
+    assert (result.stdout, server.results) == (lines(numbered(2)), [["q.a0", "q.b1"]])
+
+
 def test_frames_cut_anywhere_read_the_same():
     wire = (b"\n\r\nMESSAGE\r\nsubscription:0\r\nack:1\r\nk:1\r\nk:\xff\r\ne:\\t\\c\r\n\r\n"
             b"hi you\0\n" + fakes.message(2, b"\0\n\0\xff") + fakes.message(3, b"[1]", text=True))
@@ -150,7 +162,7 @@ def test_nothing_from_a_bad_frame_on_is_acknowledged(bad, saying):
 @pytest.mark.parametrize("ending", ["cut", "silence", "no receipt", "error"])
 def test_a_broken_connection_repeats_and_loses_nothing(ending):
     def first(client):
-        client.greet(heartbeat="100,100" if ending == "silence" else "0,0")
+        client.greet(heartbeat="500,500" if ending == "silence" else "0,0")
         client.subscribed()
         client.socket.sendall(b"".join(
             fakes.message(n, b'{"n":%d}' % n, {"ack": f"old{n}"}) for n in range(4))[:-5])
@@ -159,9 +171,11 @@ def test_a_broken_connection_repeats_and_loses_nothing(ending):
             client.socket.sendall(b'":3}\0ERROR\nmessage:oops\n\n\0')
         return ending != "cut" and client.stay_silent()
 
+    # Only where it is the cause may the timeout come within the test's own.
+    timeout = "2s" if ending == "no receipt" else "10m"
     with fakes.Scripted(first, sending(*messages(6))) as server:
         result = tool.run(server.url(), "--consume", "-X", "id-header=message-id", "-n", 6,
-                          "-X", "heartbeat=100", "--timeout", "2s", "-F", "-f", "n,@offset")
+                          "-X", "heartbeat=500", "--timeout", timeout, "-F", "-f", "n,@offset")
     assert result.records == [{"n": n, "offset": n} for n in range(6)]
     assert server.results[1] == [f"a:{n}" for n in range(6)]
 
