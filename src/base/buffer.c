@@ -50,6 +50,16 @@ void buffer_add_int64(struct buffer *buffer, int64_t number)
     buffer_add(buffer, bytes_between(first, end));
 }
 
+void buffer_add_with_commas(struct buffer *buffer, int64_t count)
+{
+    if (count < 1000) {
+        buffer_add_int64(buffer, count);
+    } else {
+        buffer_add_with_commas(buffer, count / 1000);
+        buffer_format(buffer, ",%03d", (int)(count % 1000));
+    }
+}
+
 void buffer_format(struct buffer *buffer, const char *format, ...)
 {
     va_list arguments;

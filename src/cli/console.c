@@ -6,22 +6,12 @@
 
 enum { FIRST_PROGRESS_MS = 1000, PROGRESS_MS = 500 };
 
-static void add_grouped(struct buffer *out, int64_t number)
-{
-    if (number < 1000) {
-        buffer_add_int64(out, number);
-        return;
-    }
-    add_grouped(out, number / 1000);
-    buffer_format(out, ",%03d", (int)(number % 1000));
-}
-
 /* The cursor goes back to the start, so that whatever else writes to the terminal covers it. */
 static void add_progress(struct buffer *out, int64_t messages, double progress, int64_t elapsed_ms)
 {
-    add_grouped(out, messages);
+    buffer_add_with_commas(out, messages);
     buffer_add_string(out, " messages, ");
-    add_grouped(out, messages * MS_PER_SECOND / elapsed_ms);
+    buffer_add_with_commas(out, messages * MS_PER_SECOND / elapsed_ms);
     buffer_add_string(out, "/s");
     if (progress >= 0)
         buffer_format(out, ", %d%%", (int)(progress * 100));

@@ -17,20 +17,10 @@ struct drawing {
     struct buffer text;
 };
 
-static void add_with_commas(struct buffer *out, int64_t number)
-{
-    if (number < 1000) {
-        buffer_add_int64(out, number);
-    } else {
-        add_with_commas(out, number / 1000);
-        buffer_format(out, ",%03d", (int)(number % 1000));
-    }
-}
-
 static struct cell count_cell(struct drawing *drawing, int64_t count)
 {
     drawing->text.size = 0;
-    add_with_commas(&drawing->text, count);
+    buffer_add_with_commas(&drawing->text, count);
     return cell_of_text(drawing->setter, buffer_view(&drawing->text));
 }
 
@@ -119,7 +109,7 @@ static void draw_group(struct drawing *drawing, struct tally group, struct buffe
 
 static void add_amount(struct buffer *out, int64_t amount, const char *noun)
 {
-    add_with_commas(out, amount);
+    buffer_add_with_commas(out, amount);
     buffer_format(out, " %s%s", noun, amount == 1 ? "" : "s");
 }
 
@@ -136,7 +126,7 @@ static void draw_summary(struct drawing *drawing, struct buffer *out)
         buffer_format(text, " (%zu shown)", drawing->shown);
     if (bars->rate >= 10) {
         buffer_add_string(text, ", ");
-        add_with_commas(text, (int64_t)(bars->rate + 0.5));
+        buffer_add_with_commas(text, (int64_t)(bars->rate + 0.5));
         buffer_add_string(text, "/s");
     } else if (bars->rate >= 0) {
         buffer_format(text, ", %.1f/s", bars->rate);
