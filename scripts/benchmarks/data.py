@@ -40,6 +40,13 @@ def sensor_lines(bench: Bench) -> Path:
     return lines(bench, "sensors", MESSAGES, sensors)
 
 
+def zstd_sensor_lines(bench: Bench) -> Path:
+    import zstandard
+    plain = sensor_lines(bench)
+    return bench.cached(f"{plain.name}.zst",
+                        lambda path: path.write_bytes(zstandard.compress(plain.read_bytes())))
+
+
 def iot_hub_lines(bench: Bench) -> Path:
     """As IoT Hub routes messages to storage when they declare no content type."""
     envelope = (b'{"EnqueuedTimeUtc":"2027-01-01T00:00:00.0000000Z","Properties":{},'

@@ -3,10 +3,13 @@ import contextlib
 import dataclasses
 import itertools
 import os
+import pty
 import shutil
 import statistics
 import subprocess
+import termios
 import time
+import tty
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,6 +25,8 @@ FEWEST_RUNS = 3
 
 # A row goes on for at least this long, or one slow moment of the machine would decide it.
 FEWEST_SECONDS = 4
+
+TERMINAL_SIZE = 50, 120
 
 
 class Failure(Exception):
@@ -66,6 +71,21 @@ def confined(cores: int | None) -> Iterator[None]:
         os.sched_setaffinity(0, allowed)
 
 
+@contextlib.contextmanager
+def terminal(record: Path) -> Iterator[int]:
+    """What is written to it is in `record` after the block."""
+    master, slave = pty.openpty()
+    tty.setraw(slave)
+    termios.tcsetwinsize(slave, TERMINAL_SIZE)
+    with record.open("wb") as file, subprocess.Popen(["cat"], stdin=master, stdout=file,
+                                                     stderr=subprocess.DEVNULL):
+        os.close(master)
+        try:
+            yield slave
+        finally:
+            os.close(slave)
+
+
 def run(score: Score, wrapper: list[str]) -> tuple[float, float]:
     """Wall and CPU seconds of one run. The CPU time of `cat` is left out."""
     command, folder = score.command, score.folder
@@ -77,8 +97,9 @@ def run(score: Score, wrapper: list[str]) -> tuple[float, float]:
                    **command.environment}
     with contextlib.ExitStack() as stack:
         stdin: object = subprocess.DEVNULL
-        stdout: object = stack.enter_context((folder / "stdout").open("wb"))
-        stderr = stack.enter_context((folder / "stderr").open("wb"))
+        stdout, stderr = (stack.enter_context(terminal(path) if path.name == command.on_terminal
+                                              else path.open("wb"))
+                          for path in (folder / "stdout", folder / "stderr"))
         start = time.perf_counter()
         if command.piped_from:
             stdin = stack.enter_context(

@@ -25,6 +25,7 @@ class Command:
     environment: Mapping[str, str] = dataclasses.field(default_factory=dict)
     piped_from: Path | None = None  # stdin is a pipe from `cat` of this file
     piped_out: bool = False  # stdout is a pipe into `cat`
+    on_terminal: str | None = None  # "stdout" or "stderr" is a terminal, which `cat` reads
     status: int = 0
     imports: Sequence[str] = ()  # for a Python program: it is missing without these modules
 

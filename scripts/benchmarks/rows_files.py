@@ -37,10 +37,7 @@ def gzip_file(bench: Bench) -> Race:
 
 @row("files-zstd", "A zstd file of JSON lines")
 def zstd_file(bench: Bench) -> Race:
-    import zstandard
-    plain = data.sensor_lines(bench)
-    return three_fields(bench, bench.cached(
-        f"{plain.name}.zst", lambda path: path.write_bytes(zstandard.compress(plain.read_bytes()))))
+    return three_fields(bench, data.zstd_sensor_lines(bench))
 
 
 @row("files-utf16", "JSON lines in UTF-16")

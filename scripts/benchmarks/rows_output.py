@@ -2,6 +2,7 @@
 import dataclasses
 import json
 import os
+import re
 from pathlib import Path
 
 from . import compare, data, peers
@@ -48,12 +49,14 @@ def count(bench: Bench) -> Race:
                    "sensor_id: 'VARCHAR', sensor_status: 'VARCHAR'")
 
 
-def same_last_totals(ours: Path, theirs: Path) -> bool:
+def last_totals(path: Path) -> dict[tuple[str, str], int]:
     """A later total of a group replaces an earlier one."""
-    def totals(path: Path) -> dict[tuple[str, str], int]:
-        return {(group["sensor_id"], group["sensor_status"]): group["count"]
-                for group in map(json.loads, path.read_bytes().splitlines())}
-    return totals(ours) == totals(theirs)
+    return {(group["sensor_id"], group["sensor_status"]): group["count"]
+            for group in map(json.loads, path.read_bytes().splitlines())}
+
+
+def same_last_totals(ours: Path, theirs: Path) -> bool:
+    return last_totals(ours) == last_totals(theirs)
 
 
 @row("count-every", "The same with `--every 10ms`; the peer counts once")
@@ -61,6 +64,18 @@ def count_every(bench: Bench) -> Race:
     race = count(bench)
     ours = race.ours.changed(arguments=[*race.ours.arguments, "--every", "10ms"])
     return dataclasses.replace(race, ours=ours, same=same_last_totals)
+
+
+def same_bars(ours: Path, theirs: Path) -> bool:
+    bars = re.findall(r"(sensor-\d+) +(\w+) +([\d,]+) ", ours.read_text())
+    return last_totals(theirs) == {(sensor, status): int(count.replace(",", ""))
+                                   for sensor, status, count in bars}
+
+
+@row("count-chart", "The same as a chart on a terminal; the peer writes a file")
+def count_chart(bench: Bench) -> Race:
+    race = count(bench)
+    return dataclasses.replace(race, ours=race.ours.changed(on_terminal="stdout"), same=same_bars)
 
 
 @row("count-many", "`--count-by`, 1,000,000 groups")
@@ -103,3 +118,13 @@ def table(bench: Bench) -> Race:
               f"FROM {read_json(path)}"]
     return Race(bench.brokercat(path, "-f", data.FIELDS, "--format", "table"),
                 [Command("DuckDB", duckdb)], same=same_cells)
+
+
+@row("progress", "20,000,000 lines with progress on a terminal, against `-q`", goal=0.9)
+def progress(bench: Bench) -> Race:
+    """Only a run of more than a second shows it."""
+    path = bench.folder / "long.zst"
+    path.write_bytes(data.zstd_sensor_lines(bench).read_bytes() * 20)
+    ours = bench.brokercat(path, "-f", data.FIELDS, "-w", "sensor_temp > 99")
+    return Race(ours.changed(on_terminal="stderr"),
+                [Command("`-q`", [*ours.arguments, "-q"])], same=compare.same_bytes)
