@@ -83,13 +83,16 @@ static bool is_at_start(const struct ledger *ledger, const struct append *append
     return append->mark.length <= (int64_t)ledger->header.size;
 }
 
-/* As logrotate names one: with a number or a date. */
+/* As logrotate names one: with a number or a date. But out2 is likely another job's. */
 static bool is_named_as_copy(const char *entry, const char *name)
 {
     const size_t size = strlen(name);
 
-    return strncmp(entry, name, size) == 0 && entry[size] && strchr(".-_", entry[size]) &&
-           entry[size + 1] >= '0' && entry[size + 1] <= '9';
+    if (strncmp(entry, name, size) != 0)
+        return false;
+
+    const size_t separators = strspn(entry + size, ".-_");
+    return strspn(entry + size + separators, "0123456789") >= (separators ? 1 : strlen("YYYY"));
 }
 
 /* The marked file under a new name, or a copy of it. */
@@ -156,10 +159,10 @@ int salvage(const struct ledger *ledger, struct append *append, struct timespec 
     if (same_inode && !found && !is_before(current.st_mtim, since) &&
         mend(ledger->path, &(struct ledger_mark){0}, &append->lines, error) < 0)
         return -1;
-    if (!rotated && !(found && same_inode) && append->lines.size == before)
+    if (!rotated && append->lines.size == before)
         notes_warn(ledger->notes,
-                   "%s is not the file that an interrupted run was writing; the last lines of that "
-                   "one may be repeated in it",
+                   "%s is not as an interrupted run left it; if it was rotated, the last lines of "
+                   "the old file may be repeated in it",
                    ledger->path);
     return 0;
 }

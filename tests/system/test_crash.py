@@ -294,8 +294,10 @@ def test_a_new_file_is_not_taken_for_the_old_one_by_its_header(tmp_path, rotatio
 
 
 @pytest.mark.parametrize("form", ["ndjson", "csv"])
-@pytest.mark.parametrize("name, is_touched", [("out.2", False), ("out.all", True)])
-def test_the_output_of_another_job_is_not_taken_for_a_copy(tmp_path, form, name, is_touched):
+@pytest.mark.parametrize("name, is_touched, is_copy", [
+    ("out.2", False, False), ("out.all", True, False), ("out2", True, False),
+    ("out.2", True, True), ("out-2027-01-04", True, True), ("out20270104", True, True)])
+def test_a_copy_is_told_from_the_output_of_another_job(tmp_path, form, name, is_touched, is_copy):
     (tmp_path / "in").write_text("")
     output, checkpoint = tmp_path / "out", tmp_path / "c"
     arguments = (tmp_path / "in", "-f", "n", "--format", form, "-c", checkpoint, "-o", output)
@@ -306,8 +308,9 @@ def test_the_output_of_another_job_is_not_taken_for_a_copy(tmp_path, form, name,
     (tmp_path / name).write_bytes(header + b"1\n2\n")
     if is_touched:
         os.utime(output, (time.time() + 1,) * 2)
-    tool.run(*arguments)
-    assert output.read_bytes() == header + b"1\n2\n"
+    result = tool.run(*arguments)
+    assert output.read_bytes() == header + (b"" if is_copy else b"1\n2\n")
+    assert ("may be repeated" in result.stderr) == (is_touched and not is_copy)
 
 
 @pytest.mark.parametrize("left", [b"n,p", b"\0\0", b"\0" * 6, b"n,p\0\0"])
