@@ -120,6 +120,20 @@ def test_no_sequence_of_renames_links_and_rewrites_repeats_a_record(seed):
         assert resume("d") == written
 
 
+@pytest.mark.parametrize("old, new, file", [("d/s/a", "d/s/b", "d/s/b"), ("d/s", "d/t", "d/t/a")])
+def test_a_link_left_at_an_old_name_repeats_nothing(old, new, file):
+    put("d/s/a", "1\n")
+    assert resume("d") == [1]
+    os.rename(old, new)
+    os.symlink(os.path.basename(new), old)
+    put(file, "22\n")
+    assert resume("d") == [22]
+    os.remove(old)
+    assert resume("d") == []
+    os.rename(file, "d/last")
+    assert resume("d") == []
+
+
 def test_files_that_share_an_id_are_told_apart():
     def twins():
         preload = {"LD_PRELOAD": crash.shim("twin_shim"),
@@ -351,6 +365,22 @@ def test_a_folder_is_still_followed_when_the_link_to_it_is_not(link_ends):
         expect(3)
         put("d/day1/b", "4\n")
         expect(4)
+
+
+@pytest.mark.parametrize("named", ["current", "current/", "current/.", "current//sub"])
+@pytest.mark.parametrize("others", [(), ("days",)])
+def test_a_link_within_a_named_path_moves_on(named, others):
+    put("days/1/sub/a", "1\n")
+    os.symlink("days/1", "current")
+    with following(named, *others) as expect:
+        expect(1)
+        put("days/2/sub/a", "")
+        os.symlink("days/2", "next")
+        os.rename("next", "current")
+        append("days/2/sub/a", "2\n")
+        expect(2)
+        append(f"days/{1 if others else 2}/sub/a", "3\n")
+        expect(3)
 
 
 def test_a_file_is_still_followed_when_one_of_its_links_goes():

@@ -1,5 +1,6 @@
 #include "source/file/visit.h"
 
+#include "source/file/path.h"
 #include "source/file/pipe.h"
 #include "source/reader/capture.h"
 
@@ -62,9 +63,11 @@ static dev_t volume_of(const char *real)
 static bool may_be_same(const char *path, const char *before, int64_t id)
 {
     struct statx status;
-    const bool is_another = examine(AT_FDCWD, before, &status) == 0 &&
+    char *real = path_resolve(before); /* a link that was left there may lead to this file */
+    const bool is_another = strcmp(real, before) == 0 && examine(AT_FDCWD, before, &status) == 0 &&
                             edition_of(&status).id == id && status.stx_nlink <= 1;
 
+    free(real);
     return !is_another && volume_of(path) == volume_of(before);
 }
 

@@ -7,6 +7,7 @@
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -21,6 +22,7 @@ enum {
 struct change {
     char *path;
     bool named;
+    bool leads_on; /* the entry is a link within a named path, or within several */
 };
 
 void watch_open(struct watch *watch)
@@ -85,8 +87,8 @@ static int add_watch_if_there(struct watch *watch, const char *path)
     return descriptor;
 }
 
-static void add_path(struct watch *watch, int descriptor, const char *entry, const char *path,
-                     bool named)
+static struct change *add_path(struct watch *watch, int descriptor, const char *entry,
+                               const char *path, bool named)
 {
     bool added;
     struct table *target =
@@ -97,7 +99,9 @@ static void add_path(struct watch *watch, int descriptor, const char *entry, con
 
     struct change *change = table_put(target, bytes_of(entry), NULL);
     free(change->path);
-    *change = (struct change){string_copy(path), named};
+    change->path = string_copy(path);
+    change->named = named;
+    return change;
 }
 
 static void forget_folder(struct watch *watch, int descriptor)
@@ -124,20 +128,34 @@ void watch_file(struct watch *watch, const char *path, bool named)
         add_path(watch, descriptor, "", path, named);
 }
 
+/* Watches for the entry that the first `size` bytes of the named path lead to. */
+static void watch_entry(struct watch *watch, const char *path, size_t size, bool is_on_the_way)
+{
+    char *entry = bytes_to_string(bytes_at(path, size));
+    struct stat status;
+
+    if (!is_on_the_way || (lstat(entry, &status) == 0 && S_ISLNK(status.st_mode))) {
+        char *folder = path_folder(entry);
+        const int descriptor = add_watch(watch, folder);
+
+        if (descriptor >= 0)
+            add_path(watch, descriptor, path_name(entry), path, true)->leads_on |= is_on_the_way;
+        watch->partial |= descriptor < 0;
+        free(folder);
+    }
+    free(entry);
+}
+
 void watch_name(struct watch *watch, const char *path)
 {
-    char *entry = string_copy(path);
+    size_t size = strlen(path);
 
-    for (size_t size = strlen(entry); size > 1 && entry[size - 1] == '/'; size--)
-        entry[size - 1] = '\0';
-
-    char *folder = path_folder(entry);
-    const int descriptor = add_watch(watch, folder);
-    if (descriptor >= 0)
-        add_path(watch, descriptor, path_name(entry), path, true);
-    watch->partial |= descriptor < 0;
-    free(folder);
-    free(entry);
+    for (size_t at = 1; at < size; at++)
+        if (path[at] == '/' && path[at - 1] != '/')
+            watch_entry(watch, path, at, true);
+    while (size > 1 && path[size - 1] == '/')
+        size--;
+    watch_entry(watch, path, size, false);
 }
 
 static void add_change(struct table *changes, const char *path, bool named)
@@ -169,6 +187,7 @@ static void take_event(struct watch *watch, const struct inotify_event *event,
 
     if (event->mask & (REMOVALS | IN_MOVED_TO) && (folder || change))
         watch->may_be_misled |= watch->has_links;
+    watch->may_be_misled |= change && change->leads_on;
     if (event->mask & REMOVALS)
         return;
     if (change)

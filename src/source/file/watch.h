@@ -27,7 +27,7 @@ void watch_folder(struct watch *watch, const char *path);
 /* The file that is at `path` now, wherever it moves. `named` comes back with the change. */
 void watch_file(struct watch *watch, const char *path, bool named);
 
-/* Whatever comes to be at a path that the user named. */
+/* Whatever comes to be at a path that the user named, also when a link within it moves. */
 void watch_name(struct watch *watch, const char *path);
 
 /* Adds the changed paths to `changes`, a table of path: bool, whether the user named it.
