@@ -242,12 +242,14 @@ def test_a_host_that_never_answers_leaves_time_for_the_next():
         assert tool.run(url, "--consume", "-n", 1, "--timeout", "3s").stdout == lines(numbered(1))
 
 
-def test_a_try_that_the_timeout_cuts_short_does_not_hide_the_cause():
+@pytest.mark.parametrize("hang_ups", [0, 1])
+def test_a_try_that_gets_no_answer_does_not_hide_the_cause(hang_ups):
     def refuse(client):
         client.expect("CONNECT")
         client.send("ERROR", {"message": "the broker is shutting down"})
 
-    with fakes.Scripted(refuse, fakes.Client.stay_silent) as server:
+    wordless = [lambda client: client.expect("CONNECT")] * hang_ups
+    with fakes.Scripted(refuse, *wordless, fakes.Client.stay_silent) as server:
         refused(server.url(), "--timeout", "2s", status=69, saying="is shutting down")
 
 

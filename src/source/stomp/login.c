@@ -12,6 +12,7 @@ struct attempt {
     const struct stomp_plan *plan;
     struct feed *feed;
     const struct host *host;
+    struct login_history *history;
     int64_t give_up_at;
     bool doubles_backslashes;
 };
@@ -123,6 +124,15 @@ static int accept_terms(struct stomp_link *link, const struct stomp_plan *plan,
     return dialect_check(link->dialect, plan, error);
 }
 
+/* ActiveMQ now and then hangs up before its ERROR frame has been sent. */
+static int explain_silence(const struct attempt *attempt, struct error *error)
+{
+    if (attempt->history->refuser == attempt->host)
+        return error_advise(error, "before that, %s", attempt->history->refusal.text);
+    return error_advise(error, "check that this is a STOMP port, and whether it wants %s",
+                        attempt->plan->tls ? "-X cert-file" : "stomp+ssl://");
+}
+
 static int greet(struct stomp_link *link, const struct attempt *attempt, struct error *error)
 {
     const struct stomp_plan *plan = attempt->plan;
@@ -132,14 +142,15 @@ static int greet(struct stomp_link *link, const struct attempt *attempt, struct 
     if (link_receive(link, attempt->give_up_at - clock_ms(), &frame, error) < 0) {
         if (error->status == STATUS_BAD_DATA)
             return refusal_name_protocol(link_unread(link), error);
-        if (error->kind == ERROR_TRANSIENT)
-            error_advise(error, "check that this is a STOMP port%s",
-                         plan->tls ? ", and whether it wants -X cert-file"
-                                   : ", and whether it wants stomp+ssl://");
+        return error->kind == ERROR_TRANSIENT ? explain_silence(attempt, error) : -1;
+    }
+    if (frame.command != STOMP_CONNECTED) {
+        refusal_explain(&frame, false, secret_text(plan->request->secret), error);
+        attempt->history->refuser = attempt->host;
+        attempt->history->refusal = *error;
         return -1;
     }
-    if (frame.command != STOMP_CONNECTED)
-        return refusal_explain(&frame, false, secret_text(plan->request->secret), error);
+    attempt->history->refuser = NULL;
     return accept_terms(link, plan, &frame, error);
 }
 
@@ -181,7 +192,7 @@ static int try_host(struct stomp_link *link, struct attempt attempt, struct erro
 }
 
 int stomp_login(struct stomp_link *link, const struct stomp_plan *plan, struct feed *feed,
-                size_t *host, int64_t give_up_at, struct error *error)
+                struct login_history *history, int64_t give_up_at, struct error *error)
 {
     const char *unsafe = credential_with(plan, "\r\n");
     const size_t count = plan->hosts.count;
@@ -190,12 +201,13 @@ int stomp_login(struct stomp_link *link, const struct stomp_plan *plan, struct f
     if (unsafe)
         return error_set(error, STATUS_USAGE, "the %s holds a line end, which STOMP cannot send",
                          unsafe);
-    for (size_t tried = 0; tried < count; tried++, *host = (*host + 1) % count) {
+    for (size_t tried = 0; tried < count; tried++, history->host = (history->host + 1) % count) {
         const int64_t share_ms = (give_up_at - clock_ms()) / (int64_t)(count - tried);
         const struct attempt attempt = {
             .plan = plan,
             .feed = feed,
-            .host = &plan->hosts.items[*host],
+            .host = &plan->hosts.items[history->host],
+            .history = history,
             .give_up_at = clock_after(count > 1 ? MIN(share_ms, LONGEST_TURN_MS) : share_ms),
         };
 

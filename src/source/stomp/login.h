@@ -4,9 +4,17 @@
 
 #include "source/stomp/link.h"
 
-/* Tries each host once, beginning with `*host`, which it leaves at the one that answered. The link
- * is open only on success. */
+/* What one login leaves for the next. A zeroed one is ready. */
+struct login_history {
+    size_t host; /* the one that answered, or is to be tried next */
+
+    /* The last host since then that refused us in words, or NULL. */
+    const struct host *refuser;
+    struct error refusal;
+};
+
+/* Tries each host once. The link is open only on success. */
 int stomp_login(struct stomp_link *link, const struct stomp_plan *plan, struct feed *feed,
-                size_t *host, int64_t give_up_at, struct error *error);
+                struct login_history *history, int64_t give_up_at, struct error *error);
 
 #endif

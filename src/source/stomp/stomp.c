@@ -19,7 +19,7 @@ struct session {
     struct retry retry;
     struct intake intake;
     struct stomp_link link;
-    size_t host;
+    struct login_history logins;
     bool was_connected;
     bool names_checked;
     bool declare;
@@ -33,15 +33,15 @@ static int log_in(struct session *session, struct error *error)
     struct secret *secret = session->plan->request->secret;
     const struct deadline deadline = retry_deadline(&session->retry);
     struct feed *feed = session->intake.feed;
+    struct login_history *logins = &session->logins;
 
-    if (stomp_login(&session->link, session->plan, feed, &session->host, deadline.at_ms, error) ==
-        0)
+    if (stomp_login(&session->link, session->plan, feed, logins, deadline.at_ms, error) == 0)
         return 0;
     /* A password that worked before may have been rotated. */
     if (error->status != STATUS_DENIED || !session->was_connected || !secret_can_renew(secret) ||
         secret_renew(secret, deadline, error) < 0)
         return -1;
-    return stomp_login(&session->link, session->plan, feed, &session->host, deadline.at_ms, error);
+    return stomp_login(&session->link, session->plan, feed, logins, deadline.at_ms, error);
 }
 
 /* Takes the news that a queue does not exist. True if it is to be created. */
