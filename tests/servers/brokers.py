@@ -14,15 +14,15 @@ import subprocess
 import time
 import urllib.parse
 
+import ports
+
 HERE = pathlib.Path(__file__).resolve().parent
 ESCAPES = {b"\\": b"\\\\", b":": b"\\c", b"\n": b"\\n", b"\r": b"\\r"}
 UNESCAPES = {escaped: plain for plain, escaped in ESCAPES.items()}
 
 
 def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-                for _ in range(count)]
+    return [ports.reserve() for _ in range(count)]
 
 
 def escape(text):

@@ -3,11 +3,12 @@ import contextlib
 import json
 import os
 import pathlib
-import socket
 import subprocess
 import time
 
 import pytest
+
+import ports
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BINARY = pathlib.Path(os.environ.get("BROKERCAT", ROOT / "build/brokercat")).resolve()
@@ -86,8 +87,7 @@ def peak_mebibytes(process):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    return ports.reserve()
 
 
 def public_data(name):
