@@ -76,7 +76,7 @@ class Machine:
         self.folder, self.disk = self.root / "files", self.root / "disk"
         (self.folder / "data").mkdir(parents=True)
         self.disk.mkdir()
-        self.chance, self.stall_ms = chance, 0
+        self.chance, self.stall_ms, self.hold = chance, 0, self.root / "hold"
         self.output, self.checkpoint = self.folder / "data/out", self.folder / "ckpt"
         self.rejects = self.folder / "ckpt.rejects"
         self.options = ["-f", "n,pad", "-c", self.checkpoint, "-o", self.output]
@@ -85,7 +85,7 @@ class Machine:
         return {"LD_PRELOAD": shim(), "CRASH_FOLDER": self.folder, "CRASH_DISK": self.disk,
                 "CRASH_STEP": step, "CRASH_ERRNO": errno, "CRASH_STALL_MS": self.stall_ms,
                 "CRASH_PERCENT": self.chance.choice([0, self.chance.randrange(100)]),
-                "ASAN_OPTIONS": "verify_asan_link_order=0"}
+                "CRASH_HOLD": self.hold, "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
     def run(self, arguments, step=0, after=None, **options):
         """Runs until a step, for some seconds, or to the end. True if it was killed."""
@@ -99,6 +99,13 @@ class Machine:
         killed = process.returncode == -signal.SIGKILL
         assert killed or process.returncode in FINISHED, errors
         return killed
+
+    def run_until(self, arguments, condition):
+        with tool.running(*arguments, *self.options, env=self.environment()) as process:
+            tool.wait_for(lambda: condition() or process.poll() is not None, 120)
+            process.terminate()
+            _, errors = process.communicate()
+        assert process.returncode == -signal.SIGTERM, errors
 
     def cut_power(self):
         for folder in (self.folder, self.output.parent):
@@ -152,8 +159,10 @@ class Machine:
         shutil.rmtree(self.root)
 
 
-def survive(root, fill, seed, exactly_once=True, ordered=False, attempts=8, messages=2000):
-    """`fill(bodies)` makes a fresh backlog, and returns the arguments that read it to its end."""
+def survive(root, fill, seed, exactly_once=True, ordered=False, attempts=8, messages=2000,
+            is_drained=None):
+    """`fill(bodies)` makes a fresh backlog, and returns the arguments that read it to its end, or
+    that follow it until `is_drained()`."""
     kills = 0
     for round_ in range(ROUNDS):
         chance = random.Random(f"{seed}/{round_}")
@@ -168,7 +177,10 @@ def survive(root, fill, seed, exactly_once=True, ordered=False, attempts=8, mess
                 kills += machine.run(share, after=chance.uniform(0.005, 0.06))
             if chance.random() < 0.5:
                 machine.cut_power()
-        assert not machine.run(arguments)
+        if is_drained:
+            machine.run_until(arguments, is_drained)
+        else:
+            assert not machine.run(arguments)
         machine.cut_power()
         machine.check(bodies, exactly_once, ordered)
         machine.remove()

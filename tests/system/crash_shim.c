@@ -3,7 +3,7 @@
  * Each change to a file in $CRASH_FOLDER is a step. At step $CRASH_STEP the process is killed, in
  * the middle of a write or before any other change; with $CRASH_ERRNO the step fails instead.
  * A sync copies what it would make durable to $CRASH_DISK, from which crash.py plays a power cut.
- * The first sync of pending lines takes $CRASH_STALL_MS.
+ * The first sync of pending lines takes $CRASH_STALL_MS, and then as long as $CRASH_HOLD exists.
  */
 #include <dirent.h>
 #include <errno.h>
@@ -124,6 +124,15 @@ static int sync_to_disk(int fd, long call)
     return renameat(AT_FDCWD, partial, AT_FDCWD, record);
 }
 
+static void stall(void)
+{
+    const char *hold = getenv("CRASH_HOLD");
+
+    usleep((useconds_t)setting("CRASH_STALL_MS") * 1000);
+    while (hold && access(hold, F_OK) == 0)
+        usleep(1000);
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved
 int fsync(int fd)
 {
@@ -136,7 +145,7 @@ int fdatasync(int fd)
     char path[PATH_MAX];
 
     if (is_watched(fd, path) && strstr(path, ".pending") && !atomic_flag_test_and_set(&has_stalled))
-        usleep((useconds_t)setting("CRASH_STALL_MS") * 1000);
+        stall();
     return sync_to_disk(fd, SYS_fdatasync);
 }
 

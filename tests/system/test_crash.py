@@ -87,11 +87,13 @@ def test_a_file_rotated_away_between_two_groups_is_synced(tmp_path):
     backlog = Backlog(tmp_path, 8, count=TWO_GROUPS)
     machine = crash.Machine(tmp_path, backlog.chance)
     machine.stall_ms = 500
+    machine.hold.touch()
     old, pending = machine.output.with_name("out.1"), machine.folder / "ckpt.pending1"
     with tool.running(*backlog.arguments, *machine.options, env=machine.environment()) as process:
         tool.wait_for(lambda: pending.exists() and b'"then"' in pending.read_bytes()[:1000])
         machine.output.rename(old)
         machine.output.touch()
+        machine.hold.unlink()
         assert process.wait(60) == 65
     assert (machine.disk / f"synced-{old.stat().st_ino}").read_bytes() == old.read_bytes() != b""
     machine.check(backlog.bodies, ordered=True, outputs=[old, machine.output])
@@ -169,7 +171,7 @@ def rotate(machine, rotation):
     if machine.output.exists() and rotation == "rename":
         machine.output.rename(old)
     elif machine.output.exists():
-        time.sleep(0.02)  # file times tick coarsely, and in one tick nothing is taken as rotated
+        tool.await_next_tick()  # within one tick nothing is taken as rotated
         shutil.copy(machine.output, old)
         os.truncate(machine.output, 0)
     return old

@@ -84,6 +84,7 @@ def test_a_replaced_file_starts_again(change):
     assert resume("log") == old
     if change == "deleted":
         os.remove("log")
+        tool.await_next_tick()  # the inode may be used again, and then only its birth differs
     os.rename(put("new" if change == "new inode" else "log",
                   "".join(f"{number}\n" for number in new)), "log")
     assert resume("log") == new
@@ -247,7 +248,7 @@ def test_following_from_the_end(start, first):
     put("d/a", numbers(3))
     put("d/b", numbers(3) + "1")
     with following("d", *start, "-c", "ckpt") as expect:
-        tool.wait_for(pathlib.Path("ckpt").exists)
+        tool.wait_for(lambda: os.path.exists("ckpt") and "d/b" in pathlib.Path("ckpt").read_text())
         expect(*first)
         append("d/b", "0\n")
         expect(10)
@@ -431,8 +432,9 @@ def test_following_a_named_file_through_rotation():
 
 @pytest.mark.parametrize("form", ["gzip", "utf-16", "pretty", "avro"])
 def test_following_a_file_that_is_written_in_scraps(form):
-    records = [{"n": number, "pad": os.urandom(20).hex()} for number in range(700)]
-    content, chance = FORMS[form]([json.dumps(r).encode() for r in records]), random.Random(form)
+    chance = random.Random(form)
+    records = [{"n": number, "pad": chance.randbytes(20).hex()} for number in range(700)]
+    content = FORMS[form]([json.dumps(record).encode() for record in records])
     put("d/first", "0\n")
     with following("d", "-c", "ckpt") as expect:
         expect(0)

@@ -77,6 +77,23 @@ def wait_for(condition, timeout=30):
     return value
 
 
+def await_next_tick():
+    """File times come from a coarse clock. After this, they are later than any given before."""
+    realtime_coarse, now = 5, time.time_ns()
+    wait_for(lambda: time.clock_gettime_ns(realtime_coarse) > now)
+
+
+def first_outage(*arguments, **options):
+    """What a run logs when it first tries again. A short --timeout would tell the same, unless a
+    stall let it pass before the cause was known."""
+    with running(*arguments, "-v", **options) as process:
+        seen = b""
+        while b"; trying again in" not in (line := process.stderr.readline()):
+            assert line, seen
+            seen += line
+        return line.decode()
+
+
 def kibibytes(process, kind):
     status = pathlib.Path(f"/proc/{process.pid}/status").read_text()
     return int(status.split(f"{kind}:")[1].split()[0])
