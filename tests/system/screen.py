@@ -16,8 +16,9 @@ def width(line):
                for char in line if not unicodedata.combining(char))
 
 
-def sent(*arguments, stream="stdout", columns=80, env=None, status=0):
-    """Every byte that a run sends to a terminal. The last can arrive after the run has ended."""
+def sent(*arguments, stream="stdout", columns=80, env=None, status=0, until=None):
+    """Every byte that a run sends to a terminal. The last can arrive after the run has ended.
+    The run gets SIGTERM once it has sent `until`."""
     master, slave = pty.openpty()
     tty.setraw(slave)
     termios.tcsetwinsize(slave, (24, columns))
@@ -28,6 +29,9 @@ def sent(*arguments, stream="stdout", columns=80, env=None, status=0):
         with contextlib.suppress(OSError):  # EIO is the end
             while chunk := ours.read(65536):
                 output += chunk
+                if until and until in output:
+                    process.terminate()
+                    until = None
         assert process.wait() == status, process.stderr.read() if process.stderr else output
     return output
 

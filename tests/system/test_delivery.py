@@ -76,10 +76,15 @@ def test_head_commits_nothing_and_the_run_dies_quietly(source):
 
 def test_a_reader_that_takes_all_and_dies_at_once_commits_nothing(source):
     with tool.running("in", "-c", "c") as process:
+        select.select([process.stdout], [], [])
+        started = time.monotonic()
         assert os.read(process.stdout.fileno(), 1 << 16)
+        time.sleep(0.03)  # for the run to see that the pipe is empty
         process.stdout.close()
-        assert process.wait() == -signal.SIGPIPE
-    assert tool.run("in", "-c", "c").stdout == numbers(0, 1000)
+        was_prompt = time.monotonic() - started < 0.09  # one that lives 100 ms has taken the lines
+        status = process.wait()
+    assert status == -signal.SIGPIPE or (status == 0 and not was_prompt)
+    assert tool.run("in", "-c", "c").stdout == (numbers(0, 1000) if status else b"")
 
 
 def test_a_stalled_reader_keeps_what_it_took_and_gets_the_rest_again(source):
@@ -149,22 +154,31 @@ def test_a_signal_commits_and_then_kills(source, tmp_path, number):
     assert tool.run("in", "-c", "c").stdout == b""
 
 
-@pytest.mark.parametrize("signals", [1, 2])
-def test_a_blocked_stdout_does_not_outlast_a_signal(source, signals):
+def test_a_blocked_stdout_does_not_outlast_a_signal(source):
     source.write_bytes(numbers(0, 400_000))
     with tool.running("in") as process:
         select.select([process.stdout], [], [])
-        for _ in range(signals):
-            process.terminate()
-            time.sleep(0.3)
-        assert process.wait(20 if signals == 1 else 1.3) == -signal.SIGTERM
+        process.terminate()
+        assert process.wait(20) == -signal.SIGTERM
+
+
+def test_a_second_signal_cuts_the_grace_short(source):
+    """A run that commits would have 10 s. Signals that come close together count as one."""
+    source.write_bytes(numbers(0, 400_000))
+    ours, theirs = socket.socketpair()
+    with ours, theirs, tool.running("in", "-c", "c", stdout=theirs) as process:
+        select.select([ours], [], [])
+        assert tool.wait_for(lambda: process.terminate() or process.poll(), 8) == -signal.SIGTERM
 
 
 @pytest.mark.parametrize("limit", ["--idle", "--max-time"])
 def test_time_limits_stop_cleanly(source, limit):
     started = time.monotonic()
-    assert tool.run("in", "-F", limit, "700ms").stdout == numbers(0, 1000)
+    result = tool.run("in", "-F", limit, "700ms", "-v")
     assert time.monotonic() - started >= 0.7
+    # --max-time also runs during a stall before the first read.
+    is_late = limit == "--max-time" and ": 0 messages read" in result.stderr
+    assert result.stdout == (b"" if is_late else numbers(0, 1000))
 
 
 def test_a_slow_reader_is_not_silence(source):
@@ -245,13 +259,11 @@ def test_a_stdout_that_another_program_made_non_blocking(source):
 
 
 def test_a_long_run_shows_progress_on_a_terminal(source):
-    def shown(*options):
-        return screen.sent("in", "-F", "--max-time", "2s", *options, stream="stderr",
-                           env={"TERM": "xterm"})
-    text = shown()
-    assert b"1,000 messages, " in text
+    def shown(*options, **ending):
+        return screen.sent("in", "-F", *options, stream="stderr", env={"TERM": "xterm"}, **ending)
+    text = shown("--max-time", "30s", until=b"1,000 messages, ", status=-signal.SIGTERM)
     assert text.endswith(b"\r\x1b[J")
-    assert shown("-q") == b""
+    assert shown("--max-time", "2s", "-q") == b""
 
 
 def test_a_reject_cannot_drive_the_terminal(source):
