@@ -12,6 +12,7 @@ import proton
 from proton import symbol, ulong
 
 SASL_HEADER = b"AMQP\x03\x01\x00\x00"
+TICK_SECONDS = 0.05
 
 
 class Refusal(Exception):
@@ -148,7 +149,7 @@ class Connection(asyncio.Protocol):
         # Events are left out while the work is done: there would be several for each message.
         cproton.pn_connection_collect(self.amqp._impl, None)
         busy = self.writable and self.work()
-        self.engine.tick(time.monotonic())
+        self.engine.tick(time.monotonic() - self.server.stalled())
         while (size := self.engine.pending()) > 0:
             self.socket.write(self.engine.peek(size))
             self.engine.pop(size)
@@ -157,7 +158,7 @@ class Connection(asyncio.Protocol):
             return self.socket.close()
         if self.timer:
             self.timer.cancel()
-        self.timer = self.server.loop.call_later(0 if busy else 0.05, self.pump)
+        self.timer = self.server.loop.call_later(0 if busy else TICK_SECONDS, self.pump)
 
 
 class Server:
@@ -166,6 +167,7 @@ class Server:
     def __init__(self, connection_class, tls=None):
         self.connections, self.accepted, self.faults = [], 0, []
         self.idle_seconds, self.silent = 240, False
+        self.awake_at, self.lost_seconds = time.monotonic(), 0
         self.loop = asyncio.new_event_loop()
         self.loop.set_exception_handler(self.note_fault)
         self.listener = self.loop.run_until_complete(
@@ -177,7 +179,18 @@ class Server:
         if not isinstance(context.get("exception"), OSError):
             self.faults.append(context)
 
+    def stalled(self):
+        """For how long the server could not run. That time is never held against a client."""
+        before, self.awake_at = self.awake_at, time.monotonic()
+        self.lost_seconds += max(self.awake_at - before - 2 * TICK_SECONDS, 0)
+        return self.lost_seconds
+
+    def tick(self):
+        self.stalled()
+        self.loop.call_later(TICK_SECONDS, self.tick)
+
     def __enter__(self):
+        self.tick()
         self.thread.start()
         return self
 

@@ -187,12 +187,12 @@ class HubConnection(Connection):
         # Worse than the real one, it repeats what it was sent.
         if not grant or not covers("/" + self.path_of(grant[0]), "/" + path):
             raise Refusal("com.microsoft:auth-failed", f"InvalidSignature: {token}", 401)
-        if grant[1] <= time.time():
+        if self.server.has_passed(grant[1]):
             raise Refusal("com.microsoft:auth-failed", "ExpiredToken: The token is expired.", 401)
         return grant[1]
 
     def check_grant(self, path):
-        if not any(covers(scope, path) and expires > time.time()
+        if not any(covers(scope, path) and not self.server.has_passed(expires)
                    for scope, expires in self.grants.items()):
             raise Refusal("amqp:unauthorized-access",
                           "Unauthorized access. 'Listen' claim(s) are required.", 401)
@@ -304,6 +304,9 @@ class Namespace(Server):
     def readers(self):
         return [reader for connection in list(self.connections)
                 for reader in list(connection.readers.values())]
+
+    def has_passed(self, moment):
+        return moment <= time.time() - self.stalled()
 
     def throttle(self):
         if self.busy:

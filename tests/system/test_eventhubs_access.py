@@ -123,7 +123,7 @@ def test_refusals_quote_the_service_but_not_the_token(namespace, entra):
                 status=77).stderr
     assert "InvalidSignature" in said and "&sig=***" in said and "allows Listen" in said
     assert namespace.accepted == 2
-    assert "ExpiredToken" in by_name(namespace, secret=ready_sas(-5), status=77).stderr
+    assert "ExpiredToken" in by_name(namespace, secret=ready_sas(-600), status=77).stderr
     assert "Invalid" in by_name(namespace, secret=ready_sas(60, "sb://127.0.0.1/other"),
                                 status=77).stderr
     token = entra.issue("https://storage.azure.com")
@@ -135,8 +135,8 @@ def test_a_rotated_key_is_read_again(namespace, tmp_path):
     (tmp_path / "secret").write_text(namespace.connection_string())
     with following(namespace, "--secret-file", tmp_path / "secret") as process:
         assert take(process, 1) == [1]
-        namespace.key = "SECRET-rotated"
-        (tmp_path / "secret").write_text(namespace.connection_string())
+        (tmp_path / "secret").write_text(namespace.connection_string().replace(KEY, "SECRET-new"))
+        namespace.key = "SECRET-new"
         namespace.drop()
         namespace.hubs["hub"].fill(numbered([2]))
         assert take(process, 1) == [2]
