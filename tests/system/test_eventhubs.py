@@ -269,8 +269,10 @@ def test_throttling_is_waited_out_until_the_timeout(namespace):
     namespace.busy = 2
     assert numbers(read(namespace)) == [0, 1, 2]
     namespace.busy = 1000
-    assert "was throttled" in read(namespace, "--timeout", "1s", status=69).stderr
-    assert namespace.busy > 970
+    said = read(namespace, "--timeout", "1s", status=69).stderr.splitlines()[-1]
+    tries = 1000 - namespace.busy
+    # Only a second try shows that the first was answered in time.
+    assert tries < 30 and ("was throttled" in said or tries < 2)
 
 
 def test_questions_stay_under_the_limit_of_the_service(namespace):

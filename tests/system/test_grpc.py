@@ -57,6 +57,10 @@ def take_one(fake, *options, **details):
     return result.stderr
 
 
+def outage(endpoint):
+    return tool.first_outage("pubsub://proj/a", "--consume", "-X", endpoint)
+
+
 def test_tls_carries_large_and_many_replies(certificate):
     bodies = [*rides(0, 3000), b'"%s"' % (b"?" * 3_000_000)]
     with Lite(certificate) as lite:
@@ -70,10 +74,8 @@ def test_tls_is_checked(plain, secure, certificate):
     assert "certificate" in take_one(secure, env=SECRET, status=69)
     take_one(secure, "-X", f"ca-file={certificate.file}", "-X",
              f"endpoint=localhost:{secure.port}", env=SECRET, status=69)
-    assert "http://" in take_one(plain, "-X", f"endpoint={plain.address}", "--timeout", "500ms",
-                                 env=SECRET, status=69)
-    assert "without TLS" in take_one(secure, "-X", f"endpoint=http://{secure.address}",
-                                     "--timeout", "500ms", status=69)
+    assert "http://" in take_one(plain, "-X", f"endpoint={plain.address}", env=SECRET, status=69)
+    assert "without TLS" in outage(f"endpoint=http://{secure.address}")
     assert not secure.calls and not plain.calls
 
 
@@ -146,7 +148,6 @@ SETTINGS = frame(4, 0, b"", stream=0)
 
 
 @pytest.mark.parametrize("frames, status, complaint", [
-    ([b"HTTP/1.1 400 Bad Request\r\n\r\n"], 69, "does not speak HTTP/2"),
     ([SETTINGS, headers(b"404", b"text/html"), frame(0, 1, b"<html>")], 69, "HTTP 404"),
     ([SETTINGS, headers(b"403", b"text/html", 5)], 77, "HTTP 403"),
     ([SETTINGS, frame(3, 0, b"\0\0\0\x0c")], 77, "reset with INADEQUATE_SECURITY"),
@@ -156,10 +157,14 @@ SETTINGS = frame(4, 0, b"", stream=0)
     ([SETTINGS, headers(), frame(0, 0, b"\0\0\0\0\2\x0a\0")], 70, "not valid"),
 ])
 def test_a_server_that_is_not_google(frames, status, complaint):
-    timeout = "500ms" if len(frames) == 1 else "30s"
     with answering(*frames) as endpoint:
-        assert complaint in tool.run("pubsub://proj/a", "--consume", "-X", endpoint, "--timeout",
-                                     timeout, status=status).stderr
+        assert complaint in tool.run("pubsub://proj/a", "--consume", "-X", endpoint,
+                                     status=status).stderr
+
+
+def test_a_server_that_speaks_http_1():
+    with answering(b"HTTP/1.1 400 Bad Request\r\n\r\n") as endpoint:
+        assert "does not speak HTTP/2" in outage(endpoint)
 
 
 def test_a_token_is_renewed_when_it_is_refused(plain, tokens, tmp_path):
@@ -192,8 +197,9 @@ def test_lite_takes_a_new_token_from_the_command(tokens, tmp_path):
         with tool.running(*subscription.arguments, "--consume", "-F", "-o", tmp_path / "out",
                           "--secret-cmd", f"cat {token}") as process:
             tool.wait_for(lambda: subscription.cursors == [1] * 3)
-            tokens.issued.clear()
+            old = token.read_text()
             token.write_text(tokens.issue())
+            del tokens.issued[old]
             lite.end_streams(Failure(Code.UNAUTHENTICATED))
             subscription.publish(rides(3, 6))
             tool.wait_for(lambda: subscription.cursors == [2] * 3)

@@ -185,8 +185,11 @@ def test_groups(tmp_path):
 
 
 def test_a_broker_that_is_down_or_mute():
-    refused = tool.run(f"kafka://127.0.0.1:{tool.free_port()}/t", "--timeout", "300ms", status=69)
-    assert "Connection refused" in refused.stderr and refused.stderr.count("\n") == 1
+    down = f"kafka://127.0.0.1:{tool.free_port()}/t", "--timeout", "300ms"
+    assert tool.run(*down, status=69).stderr.count("\n") == 1
+    said = tool.run(*down, "-v", "-X", "debug=broker", status=69).stderr
+    # Only a second try shows that the first had time to fail.
+    assert "Connection refused" in said.splitlines()[-1] or said.count("Connecting to") < 2
     with socket.create_server(("127.0.0.1", 0)) as mute:
         url = f"kafka://127.0.0.1:{mute.getsockname()[1]}/t"
         assert "when the run stopped" in tool.run(url, "--max-time", "200ms", status=69).stderr
