@@ -91,8 +91,8 @@ class Subscription:
 
 
 class PubSub(Fake):
-    """`second` is how long a second of a lease lasts. A lease outlives its stream, as at Google,
-    unless `forgets_readers`. `lax` ignores flow control and heartbeats, as emulators have done."""
+    """A lease outlives its stream, as at Google, unless `forgets_readers`. `lax` ignores flow
+    control and heartbeats, as emulators have done."""
     METHODS = {name: (SERVICE, request, routing) for name, request, *routing in [
         ("StreamingPull", api.StreamingPullRequest),
         ("Acknowledge", api.AcknowledgeRequest, "subscription"),
@@ -103,7 +103,7 @@ class PubSub(Fake):
 
     def reset(self):
         super().reset()
-        self.subscriptions, self.second, self.batch = {}, 1, 1000
+        self.subscriptions, self.batch = {}, 1000
         self.forgets_readers = self.lax = self.stutters = False
         self.most_ids = self.most_outstanding = 0
 
@@ -158,7 +158,7 @@ class PubSub(Fake):
 
         def act(subscription, message):
             if message.lease and seconds:
-                subscription.leases[message.lease].ends = time.monotonic() + seconds * self.second
+                subscription.leases[message.lease].ends = time.monotonic() + seconds
             elif message.lease:
                 subscription.repeat([message])
         return self.apply(request, act)
@@ -190,7 +190,7 @@ class PubSub(Fake):
             chosen, start = [], stream.size
             while (subscription.waiting and len(chosen) < self.batch and stream.size - start < 10**6
                    and not 0 < most <= stream.count and not 0 < most_bytes <= stream.size):
-                chosen.append(subscription.deliver(stream, seconds * self.second))
+                chosen.append(subscription.deliver(stream, seconds))
             self.most_outstanding = max(self.most_outstanding, stream.count)
             owed += self.stutters and any(chosen)
             return b"".join(chosen) + properties if any(chosen) else None

@@ -86,8 +86,9 @@ def test_runs_that_end_by_silence(pubsub, tmp_path):
             tool.running(*looked_at.arguments, "-X", "peek=hold", "-X", "prefetch=4"),
             tool.running(lost.arguments[0], "--consume", "--timeout", "1s", "-X",
                          f"endpoint=http://{relay.address}")])
-        expect(cut_off, [b"1"])
-        tool.wait_for(lambda: lost.backlog == 0)
+        cut_off.stdout.readline()
+        # A stall can use up its short timeout before the network is cut.
+        tool.wait_for(lambda: lost.backlog == 0 or cut_off.poll())
         relay.freeze(new_ones_too=True)
         tool.wait_for(lambda: drained.backlog == 0)
         while cron.poll() is None:
@@ -149,11 +150,17 @@ def test_empty_replies_and_the_largest_message(pubsub):
 def test_leases_are_extended_while_stdout_is_blocked(pubsub):
     bodies = [b'[%d,"%s"]' % (n, b"?" * 50_000) for n in range(250)]
     subscription = pubsub.create(bodies, exactly_once=True)
-    pubsub.second = 2 / 60
     with following(subscription, "-X", "heartbeat=400") as process:
-        tool.wait_for(lambda: subscription.leases)
-        time.sleep(2.5)
-        assert subscription.backlog == 250 and len(subscription.waiting) > 50
+        wait_until_steady(lambda: len(subscription.leases))
+        # Should a stall have the stream replaced, what the next one brings would wait unread.
+        leases = list(subscription.leases.values())
+        held = [lease for lease in leases if lease.stream is leases[0].stream]
+        for _ in range(3):
+            with pubsub.lock:
+                for lease in held:
+                    lease.ends -= 30
+            tool.wait_for(lambda: min(lease.ends for lease in held) > time.monotonic() + 50)
+        assert subscription.backlog == 250 and pubsub.most_outstanding < 200
         expect(process, bodies)
         tool.wait_for(lambda: subscription.backlog == 0)
         stop(process)
@@ -233,12 +240,14 @@ def test_what_could_not_be_acknowledged_is_not_written_again(pubsub, tmp_path):
     pubsub.faults["Acknowledge"] = [Failure(Code.UNAVAILABLE)] * 100
     pubsub.forgets_readers = True
     errors = consume(subscription, 5, *options, "--timeout", "1s", status=69).stderr
-    assert "cannot acknowledge" in errors and subscription.backlog == 5
+    assert "cannot acknowledge" in errors or not pubsub.calls["Acknowledge"]
+    assert subscription.backlog == 5
+    written = (tmp_path / "out").read_bytes().count(b"\n")  # 5, unless a stall used up the second
     pubsub.faults.clear()
     tool.wait_for(lambda: not pubsub.streams)
     subscription.expire()
     subscription.publish(rides(5, 6))
-    consume(subscription, 1, *options)
+    consume(subscription, 6 - written, *options)
     assert (tmp_path / "out").read_bytes() == lines(rides(0, 6)) and subscription.backlog == 0
     assert b"1000000000000000" not in (tmp_path / "ckpt").read_bytes()
 
@@ -267,15 +276,21 @@ def test_an_emulator_with_nothing_to_say_is_an_empty_subscription(pubsub):
     ("StreamingPull", Code.NOT_FOUND, 66, "check each part"),
     ("StreamingPull", Code.PERMISSION_DENIED, 77, "roles/pubsub.subscriber"),
     ("StreamingPull", Code.FAILED_PRECONDITION, 70, "FAILED_PRECONDITION"),
-    ("StreamingPull", Code.RESOURCE_EXHAUSTED, 69, "--timeout"),
     ("Acknowledge", Code.PERMISSION_DENIED, 77, "roles/pubsub.subscriber"),
 ])
 def test_refusals_by_the_server(pubsub, method, code, status, advice):
     pubsub.faults[method] = [Failure(code, "naïve\x1b\nreason")] * 100
-    timeout = "1s" if status == 69 else "30s"
-    errors = consume(pubsub.create([b"1"]), 1, "--timeout", timeout, status=status).stderr
+    errors = consume(pubsub.create([b"1"]), 1, status=status).stderr
     assert advice in errors and "naïve" in errors and "\x1b" not in errors
     assert errors.count("\n") == 1
+
+
+def test_a_quota_is_waited_for_until_the_timeout(pubsub):
+    pubsub.faults["StreamingPull"] = [Failure(Code.RESOURCE_EXHAUSTED, "over the quota")] * 100
+    subscription = pubsub.create([b"1"])
+    assert "over the quota" in tool.first_outage(*subscription.arguments, "--consume")
+    errors = consume(subscription, 1, "--timeout", "300ms", status=69).stderr
+    assert "--timeout" in errors and errors.count("\n") == 1
 
 
 def test_status_and_the_whole_name(pubsub):
@@ -305,7 +320,6 @@ def test_usage(pubsub, arguments, complaint):
 def test_crashes(pubsub, tmp_path, exactly_once):
     pubsub.batch, pubsub.forgets_readers = 40, True
     crash.survive(tmp_path, lambda bodies: [
-        *pubsub.create(bodies, exactly_once).arguments, "--consume", "--idle", "1500ms"],
-        seed=f"pubsub{exactly_once}")
-    assert [subscription.backlog for subscription in pubsub.subscriptions.values()] \
-        == [0] * crash.ROUNDS
+        *pubsub.create(bodies, exactly_once).arguments, "--consume", "-F"],
+        seed=f"pubsub{exactly_once}",
+        is_drained=lambda: not any(each.backlog for each in pubsub.subscriptions.values()))

@@ -1,5 +1,9 @@
 import collections
+import fcntl
 import random
+import signal
+import sys
+import termios
 import time
 
 import pytest
@@ -28,6 +32,10 @@ def lite(server):
 def offsets(subscription, *options):
     return [record["offset"] for record
             in tool.run(*subscription.arguments, "-f", "@offset", *options).records]
+
+
+def unread_bytes(pipe):
+    return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 
 def test_a_look_reads_every_partition_from_its_cursor_and_moves_none(lite):
@@ -263,7 +271,9 @@ def test_a_reader_that_is_displaced_says_so_and_goes_on(lite):
     subscription = lite.create(rides(0, 1))
     with tool.running(*subscription.arguments, "-F") as process:
         expect(process, rides(0, 1))
+        process.send_signal(signal.SIGSTOP)  # or each could displace the other until one yields
         assert offsets(subscription) == [0]
+        process.send_signal(signal.SIGCONT)
         subscription.publish(rides(1, 2))
         expect(process, rides(1, 2))
         assert stop(process).count("another reader") == 1
@@ -301,7 +311,7 @@ def test_readers_share_the_assigned_partitions(lite, tmp_path):
     outputs = [tmp_path / "first", tmp_path / "second"]
 
     with tool.running(*options, outputs[0]) as first:
-        tool.wait_for(lambda: lite.sent == 40)
+        tool.wait_for(lambda: outputs[0].exists() and outputs[0].read_bytes().count(b"\n") == 40)
         with tool.running(*options, outputs[1]) as second:
             tool.wait_for(lambda: list(subscription.members.values()) == [{0, 2}, {1, 3}])
             subscription.publish(rides(40, 80))
@@ -319,7 +329,7 @@ def test_a_partition_taken_away_with_output_pending_is_not_committed_late(lite):
     subscription = lite.create(rides(0, 20), partitions=2)
     options = [*subscription.arguments, "--consume", "-F", "-X", "partitions=assigned"]
     with tool.running(*options) as stalled:
-        tool.wait_for(lambda: lite.sent == 20)
+        tool.wait_for(lambda: unread_bytes(stalled.stdout) == len(lines(rides(0, 20))))
         with tool.running(*options) as other:
             expect(other, rides(0, 20)[1::2])
             subscription[1].publish(b"7")
