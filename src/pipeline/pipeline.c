@@ -15,6 +15,7 @@ enum {
     MOST_WORKERS = 8, /* more would only wait for the one reader and the one writer */
     BYTES_A_WORKER = 1 * MIB,
     LEAST_BYTES = 4 * MIB,
+    IDLE_CHECK_MS = 250, /* nobody tells us when the source begins to listen */
     /* After a signal: time to commit and hear the broker's word, or just to finish a write. */
     COMMIT_GRACE_SECONDS = 10,
     PLAIN_GRACE_SECONDS = 2,
@@ -124,7 +125,7 @@ static int64_t watch_limits(const struct pipeline *pipeline, int64_t stop_at)
     if (idle_ms != MS_NEVER && quiet_since != MS_NEVER)
         stop_at = MIN(stop_at, quiet_since + idle_ms);
     else if (idle_ms != MS_NEVER)
-        stop_at = MIN(stop_at, now + MAX(idle_ms, 1));
+        stop_at = MIN(stop_at, now + MIN(MAX(idle_ms, 1), IDLE_CHECK_MS));
     if (stop_at > now)
         return stop_at;
     feed_stop(pipeline->feed);

@@ -35,7 +35,7 @@ struct feed {
     size_t bytes, most_bytes, batches;
     uint64_t flushed, taken;
     int64_t quiet_since;
-    bool ended, closed, rung;
+    bool listening, ended, closed, rung;
     struct buffer confirmed;
     struct bell wake, cancel;
 };
@@ -187,6 +187,14 @@ void feed_listen(struct feed *feed)
     pthread_mutex_lock(&feed->lock);
     if (feed->quiet_since == MS_NEVER)
         feed->quiet_since = clock_ms();
+    feed->listening = true;
+    pthread_mutex_unlock(&feed->lock);
+}
+
+void feed_stop_listening(struct feed *feed)
+{
+    pthread_mutex_lock(&feed->lock);
+    feed->listening = false;
     pthread_mutex_unlock(&feed->lock);
 }
 
@@ -220,6 +228,16 @@ void feed_wait(struct feed *feed, int64_t at_ms)
 struct deadline feed_deadline(const struct feed *feed, int64_t at_ms)
 {
     return (struct deadline){at_ms, feed->cancel.fd};
+}
+
+int feed_await_news(struct feed *feed, int fd, int64_t at_ms, struct error *error)
+{
+    feed_flush(feed);
+    feed_listen(feed);
+
+    const int result = deadline_wait(feed_deadline(feed, at_ms), fd, POLLIN, error);
+    feed_stop_listening(feed);
+    return result == 0 ? 1 : error->kind == ERROR_TRANSIENT ? 0 : -1;
 }
 
 struct batch *feed_take(struct feed *feed, uint64_t *turn)
@@ -306,7 +324,8 @@ void feed_take_confirmed(struct feed *feed, struct buffer *ids)
 int64_t feed_quiet_since(struct feed *feed)
 {
     pthread_mutex_lock(&feed->lock);
-    const int64_t since = feed->delivered < feed->flushed ? MS_NEVER : feed->quiet_since;
+    const int64_t since =
+        feed->listening && feed->delivered >= feed->flushed ? feed->quiet_since : MS_NEVER;
     pthread_mutex_unlock(&feed->lock);
     return since;
 }

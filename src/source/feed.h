@@ -1,6 +1,6 @@
 /* A source's end of the pipeline: parcels go in, and word of their delivery comes back.
  *
- * Only the source's thread calls these, and only `feed_wait` blocks. A source loops:
+ * Only the source's thread calls these, and only the waits block. A source loops:
  *
  *   while FEED_OPEN:      if there is room, read and add; flush before any wait;
  *                         poll its own descriptors and `feed_wake_fd`; acknowledge what
@@ -54,8 +54,10 @@ uint64_t feed_delivered(struct feed *feed);
 /* The broker will not send the message with this `stable_id` again: the checkpoint forgets it. */
 void feed_confirm(struct feed *feed, struct bytes stable_id);
 
-/* The source is connected and listening: the clock of --idle starts. */
+/* --idle ends a run only while the source listens for news, not while it connects, or reads what
+ * is stored. Its clock starts with the first `feed_listen`, and again with each delivery. */
 void feed_listen(struct feed *feed);
+void feed_stop_listening(struct feed *feed);
 
 /* How much has been read of how much, in any one unit, where the end is known. */
 void feed_set_progress(struct feed *feed, int64_t done, int64_t total);
@@ -69,6 +71,10 @@ void feed_wait(struct feed *feed, int64_t at_ms);
 
 /* A deadline that also ends when the feed leaves FEED_OPEN. */
 struct deadline feed_deadline(const struct feed *feed, int64_t at_ms);
+
+/* For a source of stored things: flushes, and listens until `fd`, unless it is -1, is readable.
+ * Returns 1 if it is, 0 at `at_ms`, and fails with ERROR_CANCELLED if the feed leaves FEED_OPEN. */
+int feed_await_news(struct feed *feed, int fd, int64_t at_ms, struct error *error);
 
 /* A record of --status. Unknown numbers are NO_OFFSET or NO_PARTITION. */
 struct status_row {

@@ -29,8 +29,8 @@ void feed_set_delivered(struct feed *feed, uint64_t parcels, bool wake);
 /* Moves the ids that the source has confirmed to `ids`: each is a size_t and as many bytes. */
 void feed_take_confirmed(struct feed *feed, struct buffer *ids);
 
-/* Since when, on the steady clock, the source has had nothing. MS_NEVER if it is not listening
- * yet, or if what it gave is still on its way. */
+/* Since when, on the steady clock, the source has had nothing. MS_NEVER if it is not listening,
+ * or if what it gave is still on its way. */
 int64_t feed_quiet_since(struct feed *feed);
 
 /* From 0 to 1; negative if the end is not known. */

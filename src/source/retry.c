@@ -34,7 +34,10 @@ void retry_connected(struct retry *retry)
     retry->added = feed_added(retry->feed);
     if (retry->request->follow)
         retry->give_up_at = MS_NEVER;
-    feed_listen(retry->feed);
+    if (retry->reads_stored)
+        feed_stop_listening(retry->feed);
+    else
+        feed_listen(retry->feed);
 }
 
 static void begin_outage(struct retry *retry)
@@ -43,6 +46,9 @@ static void begin_outage(struct retry *retry)
         clock_ms() - retry->connected_at >= PROVEN_MS || feed_added(retry->feed) > retry->added;
 
     retry->connected = false;
+    /* Under -F, only --idle ends an outage. */
+    if (retry->request->follow)
+        feed_listen(retry->feed);
     if (!proven)
         return;
     retry->delay_ms = FIRST_DELAY_MS;

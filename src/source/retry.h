@@ -18,6 +18,7 @@ struct retry {
     uint64_t added; /* parcels, when it connected */
     int64_t delay_ms;
     bool connected;
+    bool reads_stored;  /* the caller sets this if being connected is not listening */
     struct error cause; /* of the outage */
     bool has_failed;    /* so `cause` is a real one */
 };
@@ -27,7 +28,7 @@ struct retry retry_begin(const struct request *request, struct feed *feed);
 /* For one attempt, or for one exchange with a server that is connected. */
 struct deadline retry_deadline(const struct retry *retry);
 
-/* The server answered and let us in. Calls `feed_listen`. */
+/* The server answered and let us in. Calls `feed_listen`, unless it `reads_stored`. */
 void retry_connected(struct retry *retry);
 
 /* Takes the failure of an attempt or a connection. After a transient one it flushes, sleeps with

@@ -25,7 +25,7 @@ FINISHED = (0, 65)
 
 
 @functools.cache
-def shim(name="crash_shim"):
+def shim(name):
     folder = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, folder)
     source = pathlib.Path(__file__).with_name(f"{name}.c")
@@ -43,6 +43,10 @@ def make_bodies(chance, count):
             return b'{"n":-1,"pad":"same"}'
         return b'{"n":%d,"pad":"%s"}' % (number, b"x" * chance.randrange(400))
     return [body(number) for number in range(count)]
+
+
+def preloading(name):
+    return {"LD_PRELOAD": shim(name), "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
 def stage(checkpoint, output, lines, then, length=0):
@@ -82,10 +86,10 @@ class Machine:
         self.options = ["-f", "n,pad", "-c", self.checkpoint, "-o", self.output]
 
     def environment(self, step=0, errno=0):
-        return {"LD_PRELOAD": shim(), "CRASH_FOLDER": self.folder, "CRASH_DISK": self.disk,
+        return {**preloading("crash_shim"), "CRASH_FOLDER": self.folder, "CRASH_DISK": self.disk,
                 "CRASH_STEP": step, "CRASH_ERRNO": errno, "CRASH_STALL_MS": self.stall_ms,
                 "CRASH_PERCENT": self.chance.choice([0, self.chance.randrange(100)]),
-                "CRASH_HOLD": self.hold, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+                "CRASH_HOLD": self.hold}
 
     def run(self, arguments, step=0, after=None, **options):
         """Runs until a step, for some seconds, or to the end. True if it was killed."""

@@ -3,6 +3,7 @@ import gzip
 import itertools
 import re
 import threading
+import time
 
 import pytest
 
@@ -214,6 +215,18 @@ def test_an_outage_ends_at_the_timeout(proxy, small):
     if sum(request.blob == "b" for request in proxy.requests) > 1:
         assert result.records == [1, 2] and "Egress is over the account limit" in result.stderr
     assert result.records in ([], [1], [1, 2]) and "--timeout" in result.stderr
+
+
+@pytest.mark.parametrize("options", [(), ("-F",)])
+def test_a_slow_service_is_not_silence(proxy, small, options):
+    proxy.meddle = lambda request: time.sleep(0.3)
+    assert read(proxy, small.url(), "--idle", "50ms", *options).records == [1, 2, 3]
+
+
+def test_silence_ends_an_outage_that_a_follower_would_wait_out(proxy, small):
+    proxy.meddle = lambda request: request.blob and azurite.refusal(503, "ServerBusy", "Busy.")
+    result = read(proxy, small.url(), "-F", "--idle", "50ms", status=69)
+    assert "still unreachable when the run stopped" in result.stderr
 
 
 def test_a_reply_that_ignores_the_range_is_not_taken(proxy, large):

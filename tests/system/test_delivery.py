@@ -11,6 +11,7 @@ import time
 
 import pytest
 
+import crash
 import screen
 import tool
 
@@ -186,6 +187,15 @@ def test_a_slow_reader_is_not_silence(source):
     with tool.running("in", "-F", "--idle", "500ms") as process:
         time.sleep(1.2)
         assert process.stdout.read() == source.read_bytes()
+
+
+@pytest.mark.parametrize("options", [(), ("-F",)])
+def test_a_slow_disk_is_not_silence(source, tmp_path, options):
+    for name in "ab":
+        (tmp_path / name).write_bytes(numbers(0, 10))
+    result = tool.run("in", "/dev/null", "a", "b", "--idle", "50ms", *options,
+                      env=crash.preloading("slow_shim"))
+    assert result.stdout == numbers(0, 1000) + numbers(0, 10) * 2
 
 
 def test_overlapping_runs_are_locked_out(source, tmp_path):

@@ -137,9 +137,7 @@ def test_a_link_left_at_an_old_name_repeats_nothing(old, new, file):
 
 def test_files_that_share_an_id_are_told_apart():
     def twins():
-        preload = {"LD_PRELOAD": crash.shim("twin_shim"),
-                   "ASAN_OPTIONS": "verify_asan_link_order=0"}
-        return tool.run("d", "-c", "ckpt", env=preload).records
+        return tool.run("d", "-c", "ckpt", env=crash.preloading("twin_shim")).records
 
     put("d/one/twin", "1\n")
     assert twins() == [1]

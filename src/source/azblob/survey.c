@@ -282,9 +282,8 @@ static int follow(struct survey *survey, struct error *error)
     while (read_round(survey, error) == 0) {
         const int64_t rest_ms = MAX(poll_ms, POLL_REST * survey->listing_ms);
 
-        feed_flush(feed);
-        if (!deadline_sleep(feed_deadline(feed, clock_after(rest_ms))))
-            return 0;
+        if (feed_await_news(feed, -1, clock_after(rest_ms), error) < 0)
+            return -1;
     }
     return -1;
 }
@@ -314,6 +313,7 @@ int survey_run(struct storage *storage, const struct request *request, struct fe
                             .starting = true};
 
     storage->retry = retry_begin(request, feed);
+    storage->retry.reads_stored = true;
     downloads_open(&survey.downloads, storage,
                    (size_t)settings_number(&request->settings, "prefetch", DEFAULT_RANGES));
 

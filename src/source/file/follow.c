@@ -5,7 +5,6 @@
 #include "source/file/watch.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -210,16 +209,15 @@ static int follow_step(struct follower *follower, struct error *error)
     struct feed *feed = follower->visitor->feed;
     const bool may_miss = follower->watch.partial || follower->watch.may_be_misled;
     const int64_t walk_at = follower->walk_at + (may_miss ? 0 : WALK_MS);
-    const struct deadline deadline = feed_deadline(feed, MIN(walk_at, follower->revisit_at));
 
     if (clock_ms() >= walk_at)
         return look_at_all(follower, error);
     if (clock_ms() >= follower->revisit_at)
         return revisit(follower, error);
-    feed_flush(feed);
-    if (deadline_wait(deadline, follower->watch.fd, POLLIN, error) == 0)
-        return look_at_changes(follower, error);
-    return error->kind == ERROR_TRANSIENT ? 0 : -1;
+
+    const int news =
+        feed_await_news(feed, follower->watch.fd, MIN(walk_at, follower->revisit_at), error);
+    return news > 0 ? look_at_changes(follower, error) : news;
 }
 
 static void follower_close(struct follower *follower)
@@ -248,7 +246,6 @@ int follow_paths(struct visitor *visitor, struct error *error)
 
     watch_open(&follower.watch);
     int result = look_at_all(&follower, error);
-    feed_listen(visitor->feed);
     if (follower.watch.partial)
         notes_log(visitor->request->notes, "inotify cannot tell of every change here; polling");
     while (result == 0)

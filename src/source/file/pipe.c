@@ -36,10 +36,7 @@ static int await_bytes(const struct pipe_input *pipe, int64_t at_ms, struct erro
 {
     if (poll(&(struct pollfd){.fd = pipe->fd, .events = POLLIN}, 1, 0) > 0)
         return 1;
-    feed_flush(pipe->feed);
-    if (deadline_wait(feed_deadline(pipe->feed, at_ms), pipe->fd, POLLIN, error) == 0)
-        return 1;
-    return error->kind == ERROR_TRANSIENT ? 0 : -1;
+    return feed_await_news(pipe->feed, pipe->fd, at_ms, error);
 }
 
 static int read_pipe(struct input *input, int64_t at, size_t room, struct buffer *out,
@@ -67,7 +64,6 @@ int pipe_read(int fd, const char *name, struct reader *reader, struct feed *feed
     struct pipe_input pipe = {{read_pipe}, fd, name, feed, reader, false};
 
     fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
-    feed_listen(feed);
     while (!pipe.ended)
         if (await_bytes(&pipe, MS_NEVER, error) < 0 || reader_read(reader, &pipe.input, error) < 0)
             return -1;
