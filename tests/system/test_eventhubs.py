@@ -290,7 +290,7 @@ def test_a_stalled_reader_keeps_its_connection_and_its_memory(namespace):
         assert sorted(take(process, 3200)) == list(range(3200))
         namespace.call(lambda: hub.fill(b'{"n":%d,"pad":"%s"}' % (number, b"x" * 200000)
                                         for number in range(480)))
-        time.sleep(2.5)
+        time.sleep(6)  # until the looks for new partitions are too rare to stand in for heartbeats
         assert sorted(take(process, 480)) == list(range(480))
         assert tool.SANITIZED or tool.peak_mebibytes(process) < 64
     assert namespace.accepted == 1

@@ -65,7 +65,7 @@ def run(url, *arguments, secret=None, env=None, status=0):
     assert "SECRET" not in result.stderr.replace("BROKERCAT_SECRET", "")
     assert "PRIVATE KEY" not in result.stderr and "MII" not in result.stderr
     assert result.records == ([] if status else [1])
-    return "".join(line for line in result.stderr.splitlines() if "librdkafka:" not in line)
+    return "".join(line for line in result.stderr.splitlines(True) if "librdkafka:" not in line)
 
 
 def as_user(broker, user):
@@ -75,7 +75,8 @@ def as_user(broker, user):
 def test_a_password_goes_over_tls_by_default(broker, certificate):
     url = as_user(broker, "app")
     said = run(url, "--timeout", "1s", secret=PASSWORD, status=69)
-    assert "SSL" in said or len(broker.links) < 2  # a stall left the first try no time to fail
+    # Only a second try shows that the first had time to fail.
+    assert "SSL" in said.splitlines()[-1] or len(broker.links) < 2
     run(url, *CLEARTEXT, secret=PASSWORD)
     broker.tls = certificate.server_context()
     trust = ["-X", f"ca-file={certificate.file}"]
