@@ -2,7 +2,6 @@
 // body, or else all that the client knows of it.
 //
 //     NODE_PATH=... CONNECTION=... node eventhubs_client.js COUNT [FIELD]...
-globalThis.crypto ??= require("node:crypto").webcrypto; // Node.js 18 lacks it
 const { EventHubConsumerClient, earliestEventPosition } = require("@azure/event-hubs");
 
 const [count, ...fields] = process.argv.slice(2);
