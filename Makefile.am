@@ -1,7 +1,7 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -Isrc \
 	$(CORE_CFLAGS) $(PROTON_CFLAGS) $(GRPC_CFLAGS) $(RDKAFKA_CFLAGS)
-AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wvla \
-	-Wstrict-prototypes -Wmissing-prototypes
+AM_CFLAGS = -std=gnu23 -pthread -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wvla \
+	-Wmissing-prototypes
 AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
 LDADD = libbrokercat.a $(CORE_LIBS) $(PROTON_LIBS) $(GRPC_LIBS) $(RDKAFKA_LIBS)

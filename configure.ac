@@ -1,4 +1,4 @@
-AC_PREREQ([2.69])
+AC_PREREQ([2.71])
 AC_INIT([brokercat], [1.0.0])
 AC_CONFIG_SRCDIR([src/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
@@ -8,6 +8,11 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+    #if __GNUC__ < 16 && __clang_major__ < 22
+    #error too old
+    #endif
+    ]])], [], [AC_MSG_ERROR([the code is C23, and needs GCC 16 or Clang 22; name one with CC=])])
 AC_SYS_LARGEFILE
 AM_PROG_AR
 AC_PROG_RANLIB

@@ -19,7 +19,7 @@ static void reserve_descriptors(void)
 
 static int describe(const struct options *options, struct error *error)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     int result = 0;
 
     if (options->help)

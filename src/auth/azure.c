@@ -7,11 +7,11 @@
 
 #include <stdlib.h>
 
-#define SIGNATURE_LIFE (3600 * NS_PER_SECOND)
+constexpr int64_t SIGNATURE_LIFE = 3600 * NS_PER_SECOND;
 
 static bool holds(struct bytes text, const char *piece)
 {
-    return memmem(text.data, text.size, piece, strlen(piece)) != NULL;
+    return memmem(text.data, text.size, piece, strlen(piece)) != nullptr;
 }
 
 /* Entra ID's tokens are JWTs, whose header begins {" in base64. */
@@ -22,7 +22,7 @@ static bool is_token(const char *secret)
 
 static bool is_base64(const char *key)
 {
-    struct buffer decoded = {0};
+    struct buffer decoded = {};
     const bool valid = base64_decode(&decoded, bytes_of(key)) && decoded.size > 0;
 
     buffer_wipe(&decoded);
@@ -57,7 +57,7 @@ static int read_secret(const struct azure_options *options, struct azure_string 
     if (for_storage ? holds(text, "sig=") : bytes_start_with(text, BYTES(SAS_PREFIX))) {
         string->signature = bytes_to_string(text);
     } else if (for_storage || options->key_name) {
-        string->name = options->key_name ? string_copy(options->key_name) : NULL;
+        string->name = options->key_name ? string_copy(options->key_name) : nullptr;
         string->key = bytes_to_string(text);
     } else {
         return error_set(error, STATUS_USAGE,
@@ -140,7 +140,7 @@ static int ask_entra(const struct azure_options *options, struct token *token,
 static void sign_token(const struct azure_string *string, const char *resource, struct token *token)
 {
     const int64_t expires = time_now() + SIGNATURE_LIFE;
-    struct buffer text = {0};
+    struct buffer text = {};
 
     /* Event Hubs alone signs with the text of its key, although that looks like base64. */
     sas_write(string->name, bytes_of(string->key), resource, expires, &text);
@@ -212,7 +212,7 @@ void azure_conceal(const struct azure *azure, struct error *error)
 {
     const struct bytes token = bytes_of(azure->token.text);
     const struct bytes digest = sas_field(token, "sig");
-    char *unescaped = digest.data ? url_unescape(digest) : NULL;
+    char *unescaped = digest.data ? url_unescape(digest) : nullptr;
 
     token_conceal(digest.data ? digest : token, error);
     token_conceal(bytes_of(unescaped), error);
@@ -222,7 +222,7 @@ void azure_conceal(const struct azure *azure, struct error *error)
 
 void azure_sign(const struct azure *azure, struct bytes text, struct buffer *out)
 {
-    struct buffer key = {0};
+    struct buffer key = {};
 
     base64_decode(&key, bytes_of(azure->string.key));
     sas_digest(buffer_view(&key), text, out);
@@ -232,7 +232,7 @@ void azure_sign(const struct azure *azure, struct bytes text, struct buffer *out
 void azure_sign_for_iot_hub(const struct azure *azure, const char *resource, int64_t expires,
                             struct buffer *out)
 {
-    struct buffer key = {0};
+    struct buffer key = {};
 
     base64_decode(&key, bytes_of(azure->string.key));
     sas_write(azure->string.name, buffer_view(&key), resource, expires, out);

@@ -16,7 +16,7 @@ struct azure_options {
     /* A connection string, a SAS, a key or an Entra ID token. With none, the AZURE_ variables say
      * how to ask Entra ID. */
     struct secret *secret;
-    const char *key_name; /* Event Hubs: the policy that a bare key belongs to, or NULL */
+    const char *key_name; /* Event Hubs: the policy that a bare key belongs to, or nullptr */
     bool metadata;        /* -X auth=metadata */
 };
 

@@ -79,7 +79,7 @@ static int split(const char *text, struct bytes *parts, struct error *error)
 
 static char *copy(struct bytes value)
 {
-    return value.data ? bytes_to_string(value) : NULL;
+    return value.data ? bytes_to_string(value) : nullptr;
 }
 
 static struct bytes without_final_slash(struct bytes url)
@@ -138,9 +138,9 @@ static int read_storage(const struct bytes *parts, struct azure_string *string, 
 
 int azure_string_parse(const char *text, struct azure_string *string, struct error *error)
 {
-    struct bytes parts[PART_COUNT] = {0};
+    struct bytes parts[PART_COUNT] = {};
 
-    *string = (struct azure_string){0};
+    *string = (struct azure_string){};
     if (split(text, parts, error) < 0)
         return -1;
     if (parts[SIGNATURE].data && (parts[KEY].data || parts[ACCOUNT_KEY].data))
@@ -160,5 +160,5 @@ void azure_string_free(struct azure_string *string)
     free(string->name);
     string_wipe(string->key);
     string_wipe(string->signature);
-    *string = (struct azure_string){0};
+    *string = (struct azure_string){};
 }

@@ -6,7 +6,7 @@
 
 enum azure_service { AZURE_EVENT_HUBS, AZURE_IOT_HUB, AZURE_STORAGE };
 
-/* What the string leaves out is NULL. */
+/* What the string leaves out is nullptr. */
 struct azure_string {
     enum azure_service service;
     /* Event Hubs and IoT Hub: HOST[:PORT]. Storage: the URL of the blob service with no final

@@ -12,7 +12,7 @@ static const char *variable(const char *name)
 {
     const char *value = getenv(name);
 
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 /* Begins `url` with the server that a variable names, with no final slash. */
@@ -54,7 +54,7 @@ int entra_ask_as_application(struct token *token, const char *resource, struct d
                              struct error *error)
 {
     const char *secret = variable("AZURE_CLIENT_SECRET");
-    struct buffer url = {0}, assertion = {0};
+    struct buffer url = {}, assertion = {};
     char *scope = string_format("%s/.default", resource);
     int result = secret ? 0 : read_assertion(&assertion, error);
 
@@ -68,11 +68,11 @@ int entra_ask_as_application(struct token *token, const char *resource, struct d
         {"scope", scope},
         {"client_id", variable("AZURE_CLIENT_ID")},
         {"client_secret", secret},
-        {"client_assertion_type", secret ? NULL : ASSERTION_TYPE},
-        {"client_assertion", secret ? NULL : buffer_string(&assertion)},
-        {NULL, NULL},
+        {"client_assertion_type", secret ? nullptr : ASSERTION_TYPE},
+        {"client_assertion", secret ? nullptr : buffer_string(&assertion)},
+        {nullptr, nullptr},
     };
-    const struct token_endpoint endpoint = {buffer_string(&url), fields, NULL};
+    const struct token_endpoint endpoint = {buffer_string(&url), fields, nullptr};
     if (result == 0)
         result = token_from_endpoint(token, &endpoint, deadline, error);
     free(scope);
@@ -86,7 +86,7 @@ int entra_ask_as_machine(struct token *token, const char *resource, struct deadl
 {
     /* App Service, Functions and Container Apps have an endpoint of their own. */
     const bool hosted = variable("IDENTITY_ENDPOINT") && variable("IDENTITY_HEADER");
-    struct buffer url = {0}, header = {0};
+    struct buffer url = {}, header = {};
 
     if (hosted) {
         buffer_add_string(&url, variable("IDENTITY_ENDPOINT"));
@@ -101,7 +101,7 @@ int entra_ask_as_machine(struct token *token, const char *resource, struct deadl
         {"api-version", hosted ? "2019-08-01" : "2018-02-01"},
         {"resource", resource},
         {"client_id", variable("AZURE_CLIENT_ID")},
-        {NULL, NULL},
+        {nullptr, nullptr},
     };
     const struct token_endpoint endpoint = {buffer_string(&url), fields, buffer_string(&header)};
     const int result = token_from_endpoint(token, &endpoint, deadline, error);

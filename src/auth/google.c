@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define LARGEST_FILE (64 * KIB)
+constexpr size_t LARGEST_FILE = 64 * KIB;
 
 /* One of `secret`, `metadata_account` and `file` is in use. */
 struct google_auth {
@@ -24,10 +24,10 @@ static const char *variable(const char *name)
 {
     const char *value = getenv(name);
 
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
-/* NULL if there is none. */
+/* nullptr if there is none. */
 static char *find_default_file(void)
 {
     static const char name[] = "application_default_credentials.json";
@@ -38,19 +38,19 @@ static char *find_default_file(void)
     if (named)
         return string_copy(named);
     if (!folder && !home)
-        return NULL;
+        return nullptr;
 
     char *path = folder ? string_format("%s/%s", folder, name)
                         : string_format("%s/.config/gcloud/%s", home, name);
     if (access(path, F_OK) == 0)
         return path;
     free(path);
-    return NULL;
+    return nullptr;
 }
 
 static int read_file(const char *path, struct google_file *file, struct error *error)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
 
     /* A key that was put in the variable itself must not be quoted as a file name. */
     if (strchr(path, '{') || strlen(path) > 1000)
@@ -109,7 +109,7 @@ struct google_auth *google_auth_new(struct secret *secret, bool use_metadata, st
 
     if (choose(auth, secret, use_metadata, error) < 0) {
         google_auth_free(auth);
-        return NULL;
+        return nullptr;
     }
     auth->quota_project = quota_project ? quota_project : auth->file.quota_project;
     return auth;
@@ -129,7 +129,7 @@ void google_auth_free(struct google_auth *auth)
 static int fetch_from_metadata(const struct google_auth *auth, struct token *token,
                                struct deadline deadline, struct error *error)
 {
-    static const struct token_field none[] = {{0}};
+    static const struct token_field none[] = {{}};
     char *url = string_format("%s/token", auth->metadata_account);
     const struct token_endpoint endpoint = {url, none, "Metadata-Flavor: Google"};
     const int result = token_from_endpoint(token, &endpoint, deadline, error);
@@ -154,7 +154,7 @@ const char *google_auth_token(struct google_auth *auth, struct deadline deadline
                               struct error *error)
 {
     if (token_refresh(&auth->token, fetch_token, auth, deadline, error) < 0)
-        return NULL;
+        return nullptr;
     return auth->token.text;
 }
 
@@ -186,7 +186,7 @@ static int fetch_email(struct google_auth *auth, struct deadline deadline, struc
     char *url = string_format("%s/email", auth->metadata_account);
     const struct http_request request = {
         .url = url, .headers = &flavor, .header_count = 1, .trust = HTTP_METADATA};
-    struct http *http = http_new(NULL);
+    struct http *http = http_new(nullptr);
     struct http_reply *reply = http_fetch(http, &request, deadline, error);
     const int result = reply ? http_check_status(reply, error) : -1;
 

@@ -21,16 +21,16 @@ const char *google_auth_token(struct google_auth *auth, struct deadline deadline
  * caller tries that once. */
 bool google_auth_refused(struct google_auth *auth);
 
-/* Blots the token out of a service's words. `auth` may be NULL. */
+/* Blots the token out of a service's words. `auth` may be nullptr. */
 void google_auth_conceal(const struct google_auth *auth, struct error *error);
 
 /* The time at which the last token expires. */
 int64_t google_auth_expiry(const struct google_auth *auth);
 
-/* For the header x-goog-user-project, or NULL. */
+/* For the header x-goog-user-project, or nullptr. */
 const char *google_auth_quota_project(const struct google_auth *auth);
 
-/* Sets `*email` to the account's address, or to NULL if the credentials do not tell it. */
+/* Sets `*email` to the account's address, or to nullptr if the credentials do not tell it. */
 int google_auth_email(struct google_auth *auth, const char **email, struct deadline deadline,
                       struct error *error);
 

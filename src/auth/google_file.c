@@ -17,7 +17,7 @@ static const char *member(const struct google_file *file, const char *name)
 {
     const char *text = json_string_value(json_object_get(file->json, name));
 
-    return text && *text ? text : NULL;
+    return text && *text ? text : nullptr;
 }
 
 static int need(const struct google_file *file, const char *name, const char **text,
@@ -38,7 +38,7 @@ static int parse_service_account(struct google_file *file, struct error *error)
 
     /* Given a passphrase, even an empty one, OpenSSL does not ask the terminal for it. */
     BIO *text = BIO_new_mem_buf(pem, -1);
-    file->key = PEM_read_bio_PrivateKey(text, NULL, NULL, (void *)"");
+    file->key = PEM_read_bio_PrivateKey(text, nullptr, nullptr, (void *)"");
     BIO_free(text);
     ERR_clear_error();
     if (!file->key || !EVP_PKEY_is_a(file->key, "RSA"))
@@ -93,13 +93,13 @@ void google_file_free(struct google_file *file)
 {
     EVP_PKEY_free(file->key);
     json_decref(file->json);
-    *file = (struct google_file){0};
+    *file = (struct google_file){};
 }
 
 static void add_header_and_claims(const struct google_file *file, struct buffer *jwt)
 {
     const int64_t now = time_now() / NS_PER_SECOND;
-    struct buffer part = {0};
+    struct buffer part = {};
 
     buffer_add_string(&part, "{\"alg\":\"RS256\",\"typ\":\"JWT\"");
     if (file->key_id) {
@@ -124,11 +124,11 @@ static void add_header_and_claims(const struct google_file *file, struct buffer 
 static bool add_signature(EVP_PKEY *key, struct buffer *jwt)
 {
     EVP_MD_CTX *context = EVP_MD_CTX_new();
-    struct buffer signature = {0};
+    struct buffer signature = {};
     size_t size = (size_t)EVP_PKEY_get_size(key);
     uint8_t *room = buffer_reserve(&signature, size);
     const bool signed_ = context &&
-                         EVP_DigestSignInit(context, NULL, EVP_sha256(), NULL, key) == 1 &&
+                         EVP_DigestSignInit(context, nullptr, EVP_sha256(), nullptr, key) == 1 &&
                          EVP_DigestSign(context, room, &size, jwt->data, jwt->size) == 1;
 
     if (signed_) {
@@ -143,7 +143,7 @@ static bool add_signature(EVP_PKEY *key, struct buffer *jwt)
 static int exchange_assertion(const struct google_file *file, struct token *token,
                               struct deadline deadline, struct error *error)
 {
-    struct buffer jwt = {0};
+    struct buffer jwt = {};
     int result;
 
     add_header_and_claims(file, &jwt);
@@ -151,7 +151,7 @@ static int exchange_assertion(const struct google_file *file, struct token *toke
         const struct token_field fields[] = {
             {"grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"},
             {"assertion", buffer_string(&jwt)},
-            {0},
+            {},
         };
         const struct token_endpoint endpoint = {.url = file->token_uri, .fields = fields};
 
@@ -171,7 +171,7 @@ int google_file_exchange(const struct google_file *file, struct token *token,
         {"client_id", file->client_id},
         {"client_secret", file->client_secret},
         {"refresh_token", file->refresh_token},
-        {0},
+        {},
     };
     const struct token_endpoint endpoint = {.url = file->token_uri, .fields = fields};
 

@@ -7,14 +7,14 @@
 
 #include <jansson.h>
 
-/* The strings belong to `json`. Those that the file does not give are NULL. */
+/* The strings belong to `json`. Those that the file does not give are nullptr. */
 struct google_file {
     json_t *json;
     const char *token_uri;
     const char *quota_project;
 
     const char *email, *key_id;
-    EVP_PKEY *key; /* NULL for a user */
+    EVP_PKEY *key; /* nullptr for a user */
 
     const char *client_id, *client_secret, *refresh_token;
 };

@@ -20,7 +20,7 @@ void sas_digest(struct bytes key, struct bytes text, struct buffer *out)
 void sas_write(const char *key_name, struct bytes key, const char *resource, int64_t expires,
                struct buffer *out)
 {
-    struct buffer text = {0}, digest = {0};
+    struct buffer text = {}, digest = {};
 
     http_escape(&text, bytes_of(resource), "");
     buffer_format(out, SAS_PREFIX "sr=%s", buffer_string(&text));

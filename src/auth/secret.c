@@ -89,7 +89,7 @@ static int read_file(const char *path, struct buffer *out, struct error *error)
 
 static int fetch(struct secret *secret, struct deadline deadline, struct error *error)
 {
-    struct buffer raw = {0};
+    struct buffer raw = {};
     int result = secret->file ? read_file(secret->file, &raw, error)
                               : run_command(secret->command, deadline, &raw, error);
 
@@ -104,7 +104,7 @@ static int fetch(struct secret *secret, struct deadline deadline, struct error *
 struct secret *secret_new(struct secret_origin origin, struct error *error)
 {
     struct secret *secret = memory_new(1, sizeof *secret);
-    char *inherited = origin.variable ? getenv(origin.variable) : NULL;
+    char *inherited = origin.variable ? getenv(origin.variable) : nullptr;
     const char *text = origin.text ? origin.text : inherited;
     const bool fetched = origin.file || origin.command;
     int result = 0;
@@ -114,15 +114,15 @@ struct secret *secret_new(struct secret_origin origin, struct error *error)
     if (!fetched && text && *text)
         result = keep_text(secret, bytes_of(text), error);
     if (inherited) {
-        unsetenv(origin.variable);
         explicit_bzero(inherited, strlen(inherited)); /* /proc/PID/environ would still show it */
+        unsetenv(origin.variable);
     }
     if (fetched)
         result = fetch(secret, (struct deadline){MS_NEVER, -1}, error);
     if (result == 0)
         return secret;
     secret_free(secret);
-    return NULL;
+    return nullptr;
 }
 
 void secret_free(struct secret *secret)
@@ -143,7 +143,7 @@ bool secret_can_renew(const struct secret *secret)
 
     /* A pipe, as from <(command), can be read only once. */
     return secret->file ? stat(secret->file, &file) == 0 && S_ISREG(file.st_mode)
-                        : secret->command != NULL;
+                        : secret->command != nullptr;
 }
 
 int secret_renew(struct secret *secret, struct deadline deadline, struct error *error)

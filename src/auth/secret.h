@@ -4,7 +4,7 @@
 
 #include "base/wait.h"
 
-/* The first that is not NULL is used. */
+/* The first that is not nullptr is used. */
 struct secret_origin {
     const char *file;
     const char *command;
@@ -20,7 +20,7 @@ struct secret *secret_new(struct secret_origin origin, struct error *error);
 /* Wipes the text. */
 void secret_free(struct secret *secret);
 
-/* NULL if the user gave none. Valid until `secret_renew`. */
+/* nullptr if the user gave none. Valid until `secret_renew`. */
 const char *secret_text(const struct secret *secret);
 
 /* True if it comes from a file or a command, which may give a new one. */

@@ -4,12 +4,13 @@
 #include "net/http.h"
 
 #include <jansson.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 
-#define ASSUMED_LIFE (600 * NS_PER_SECOND)
-#define RENEWAL_MARGIN (300 * NS_PER_SECOND)
-#define RETRY_PAUSE (30 * NS_PER_SECOND)
-#define SHORTEST_PAUSE (NS_PER_SECOND / 4)
+constexpr int64_t ASSUMED_LIFE = 600 * NS_PER_SECOND;
+constexpr int64_t RENEWAL_MARGIN = 300 * NS_PER_SECOND;
+constexpr int64_t RETRY_PAUSE = 30 * NS_PER_SECOND;
+constexpr int64_t SHORTEST_PAUSE = NS_PER_SECOND / 4;
 
 enum {
     TELLING_SIZE = 12,
@@ -19,7 +20,7 @@ enum {
 void token_free(struct token *token)
 {
     string_wipe(token->text);
-    *token = (struct token){0};
+    *token = (struct token){};
 }
 
 int token_refresh(struct token *token, token_fetcher *fetch, void *context,
@@ -83,13 +84,13 @@ static int64_t seconds_in(const json_t *object, const char *key)
 
 static json_t *parse(const struct buffer *text)
 {
-    return json_loadb((const char *)text->data, text->size, 0, NULL);
+    return json_loadb((const char *)text->data, text->size, 0, nullptr);
 }
 
 static int64_t jwt_expiry(struct bytes jwt)
 {
-    struct buffer text = {0};
-    json_t *claims = NULL;
+    struct buffer text = {};
+    json_t *claims = nullptr;
 
     bytes_split(&jwt, '.');
     if (jwt.data && base64_decode(&text, bytes_split(&jwt, '.')))
@@ -142,9 +143,9 @@ static struct http_reply *ask(struct http *http, const struct token_endpoint *en
                               struct deadline deadline, struct error *error)
 {
     struct http_request request = {.url = endpoint->url};
-    struct http_header header = {0};
-    struct buffer fields = {0};
-    char *header_name = NULL;
+    struct http_header header = {};
+    struct buffer fields = {};
+    char *header_name = nullptr;
 
     if (endpoint->metadata_header)
         buffer_format(&fields, "%s?", endpoint->url);
@@ -196,7 +197,7 @@ static int accept_answer(struct token *token, const json_t *answer, struct error
 
     if (!is_one_word(text))
         return error_set(error, STATUS_FAILED, "the reply holds no access_token");
-    if (life == NO_TIME || __builtin_add_overflow(time_now(), life, &expires))
+    if (life == NO_TIME || ckd_add(&expires, time_now(), life))
         expires = seconds_in(answer, "expires_on");
     token_set(token, text, expires);
     return 0;
@@ -205,7 +206,7 @@ static int accept_answer(struct token *token, const json_t *answer, struct error
 int token_from_endpoint(struct token *token, const struct token_endpoint *endpoint,
                         struct deadline deadline, struct error *error)
 {
-    struct http *http = http_new(NULL);
+    struct http *http = http_new(nullptr);
     struct http_reply *reply = ask(http, endpoint, deadline, error);
     int result = -1;
 

@@ -43,13 +43,13 @@ void token_conceal(struct bytes secret, struct error *error);
 
 struct token_field {
     const char *name;
-    const char *value; /* NULL leaves the field out */
+    const char *value; /* nullptr leaves the field out */
 };
 
 struct token_endpoint {
     const char *url;                  /* with no query */
-    const struct token_field *fields; /* unescaped; the last has a NULL name */
-    /* NULL: POST the fields as a form, over TLS unless to loopback. Otherwise this is a metadata
+    const struct token_field *fields; /* unescaped; the last has a nullptr name */
+    /* nullptr: POST the fields as a form, over TLS unless to loopback. Otherwise this is a metadata
      * service: GET with the fields as the query and with this header line, through no proxy. */
     const char *metadata_header;
 };

@@ -13,14 +13,14 @@ struct entry {
 };
 
 /* An entry's number is its place in these units, plus 1. */
-enum { UNIT = _Alignof(struct entry) };
+enum { UNIT = alignof(struct entry) };
 
 void archive_free(struct archive *archive)
 {
     buffer_free(&archive->entries);
     slots_free(&archive->by_name);
     slots_free(&archive->by_id);
-    *archive = (struct archive){0};
+    *archive = (struct archive){};
 }
 
 static struct entry *entry_of(const struct archive *archive, size_t number)
@@ -95,7 +95,7 @@ size_t archive_find(struct archive *archive, struct bytes name)
 
     if (number == end_number(archive) || entry_of(archive, number)->removed ||
         !has_name(archive, number, name))
-        number = archive->count ? probe_name(archive, name, &(struct probe){0}) : 0;
+        number = archive->count ? probe_name(archive, name, &(struct probe){}) : 0;
     if (number)
         archive->found = number;
     return number;
@@ -103,7 +103,7 @@ size_t archive_find(struct archive *archive, struct bytes name)
 
 size_t archive_find_id(const struct archive *archive, int64_t id)
 {
-    return archive->count ? probe_id(archive, bytes_at(&id, sizeof id), &(struct probe){0}) : 0;
+    return archive->count ? probe_id(archive, bytes_at(&id, sizeof id), &(struct probe){}) : 0;
 }
 
 size_t archive_next(const struct archive *archive, size_t entry)
@@ -155,11 +155,11 @@ void archive_remove(struct archive *archive, size_t entry)
 
 static void index_anew(struct archive *archive)
 {
-    struct buffer name = {0};
+    struct buffer name = {};
 
     /* A slot can number 16 GiB of entries. More count as running out of memory. */
     if (end_number(archive) > UINT32_MAX)
-        memory_check(NULL);
+        memory_check(nullptr);
     slots_clear(&archive->by_name, 2 * archive->count, 16 * end_number(archive) + UINT16_MAX);
     slots_clear(&archive->by_id, archive->by_name.count, archive->by_name.number_mask);
     for (size_t number = 0; (number = archive_next(archive, number));) {

@@ -17,7 +17,7 @@ static void add_block(struct arena *arena, size_t needed)
 {
     const size_t doubled = arena->block ? arena->block->capacity * 2 : FIRST_BLOCK_SIZE;
     const size_t capacity = MAX(needed, MIN(doubled, KEPT_BLOCK_SIZE));
-    struct arena_block *block = memory_resize(NULL, sizeof *block + capacity + BYTES_PADDING, 1);
+    struct arena_block *block = memory_resize(nullptr, sizeof *block + capacity + BYTES_PADDING, 1);
 
     *block = (struct arena_block){.previous = arena->block, .capacity = capacity};
     arena->block = block;
@@ -61,12 +61,12 @@ void arena_reset(struct arena *arena)
         return;
     }
     free_blocks(last->previous);
-    last->previous = NULL;
+    last->previous = nullptr;
     last->used = arena->used = 0;
 }
 
 void arena_free(struct arena *arena)
 {
     free_blocks(arena->block);
-    *arena = (struct arena){0};
+    *arena = (struct arena){};
 }

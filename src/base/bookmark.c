@@ -45,7 +45,7 @@ void bookmark_set(struct bookmark *bookmark, struct bytes stream, struct positio
         return;
     }
 
-    struct position *kept = table_put(&bookmark->positions, stream, NULL);
+    struct position *kept = table_put(&bookmark->positions, stream, nullptr);
     if (bytes_equal(kept->stamp, position.stamp)) {
         position.stamp = kept->stamp;
     } else {
@@ -74,7 +74,8 @@ void bookmark_show(const struct bookmark *bookmark, struct position_taker taker)
 void bookmark_merge_ids(struct bookmark *bookmark, const struct bookmark *other)
 {
     for (struct table_entry *entry = other->unconfirmed.first; entry; entry = entry->next)
-        memcpy(table_put(&bookmark->unconfirmed, entry->key, NULL), entry->value, sizeof(int64_t));
+        memcpy(table_put(&bookmark->unconfirmed, entry->key, nullptr), entry->value,
+               sizeof(int64_t));
 }
 
 void bookmark_merge(struct bookmark *bookmark, const struct bookmark *other)

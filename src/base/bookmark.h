@@ -28,7 +28,7 @@ static inline bool bookmark_is_empty(const struct bookmark *bookmark)
     return !bookmark->positions.count && !bookmark->unconfirmed.count;
 }
 
-/* NULL if the stream is new. */
+/* nullptr if the stream is new. */
 const struct position *bookmark_find(const struct bookmark *bookmark, struct bytes stream);
 
 /* Copies the position. NO_OFFSET forgets the stream. */

@@ -1,13 +1,14 @@
 #include "base/buffer.h"
 
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 void buffer_free(struct buffer *buffer)
 {
     free(buffer->data);
-    *buffer = (struct buffer){0};
+    *buffer = (struct buffer){};
 }
 
 void buffer_wipe(struct buffer *buffer)
@@ -28,7 +29,7 @@ void buffer_grow(struct buffer *buffer, size_t extra)
 {
     size_t needed;
 
-    if (__builtin_add_overflow(buffer->size + BYTES_PADDING, extra, &needed))
+    if (ckd_add(&needed, buffer->size + BYTES_PADDING, extra))
         needed = SIZE_MAX;
     size_t allocated = buffer->data ? buffer->capacity + BYTES_PADDING : 0;
     buffer->data = memory_grow(buffer->data, &allocated, needed, 1);
@@ -65,7 +66,7 @@ void buffer_format(struct buffer *buffer, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    const int length = vsnprintf(NULL, 0, format, arguments);
+    const int length = vsnprintf(nullptr, 0, format, arguments);
     va_end(arguments);
     if (length <= 0)
         return;

@@ -59,7 +59,8 @@ static inline struct bytes buffer_view(const struct buffer *buffer)
 
 void buffer_add_int64(struct buffer *buffer, int64_t number);
 void buffer_add_with_commas(struct buffer *buffer, int64_t count);
-void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+[[gnu::format(printf, 2, 3)]]
+void buffer_format(struct buffer *buffer, const char *format, ...);
 
 /* Removes the first `count` bytes. */
 void buffer_drop(struct buffer *buffer, size_t count);

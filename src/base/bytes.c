@@ -44,7 +44,7 @@ struct bytes bytes_trim(struct bytes view)
 struct bytes bytes_split(struct bytes *rest, char separator)
 {
     const struct bytes all = *rest;
-    const uint8_t *found = all.size ? memchr(all.data, separator, all.size) : NULL;
+    const uint8_t *found = all.size ? memchr(all.data, separator, all.size) : nullptr;
 
     *rest = found ? bytes_between(found + 1, bytes_end(all)) : NO_BYTES;
     return found ? bytes_between(all.data, found) : all;

@@ -1,8 +1,7 @@
-/* A borrowed view of bytes. `data == NULL` means absent, which differs from empty. */
+/* A borrowed view of bytes. `data == nullptr` means absent, which differs from empty. */
 #ifndef BASE_BYTES_H
 #define BASE_BYTES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -17,7 +16,7 @@ struct bytes {
 enum { BYTES_PADDING = 64 };
 
 #define BYTES(literal) ((struct bytes){(const uint8_t *)("" literal), sizeof(literal) - 1})
-#define NO_BYTES ((struct bytes){NULL, 0})
+#define NO_BYTES ((struct bytes){nullptr, 0})
 
 /* The arguments for "%.*s", cut to a length that suits a message. */
 #define BYTES_SHOWN(view)                                                                          \
@@ -33,7 +32,7 @@ static inline struct bytes bytes_between(const uint8_t *start, const uint8_t *en
     return (struct bytes){start, (size_t)(end - start)};
 }
 
-/* NULL gives NO_BYTES. */
+/* nullptr gives NO_BYTES. */
 static inline struct bytes bytes_of(const char *text)
 {
     return text ? bytes_at(text, strlen(text)) : NO_BYTES;

@@ -24,7 +24,7 @@ static void restore_signals(posix_spawnattr_t *attributes)
 int child_start(struct child *child, const char *command, int piped, enum status status,
                 struct error *error)
 {
-    char *const arguments[] = {"sh", "-c", "--", (char *)command, NULL};
+    char *const arguments[] = {"sh", "-c", "--", (char *)command, nullptr};
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     int ends[2];

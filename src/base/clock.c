@@ -1,6 +1,7 @@
 #include "base/clock.h"
 
 #include <limits.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -30,7 +31,7 @@ int64_t clock_after(int64_t duration_ms)
 {
     int64_t at;
 
-    return __builtin_add_overflow(clock_ms(), duration_ms, &at) ? MS_NEVER : at;
+    return ckd_add(&at, clock_ms(), duration_ms) ? MS_NEVER : at;
 }
 
 int clock_timeout(int64_t at_ms)
@@ -51,8 +52,7 @@ int64_t time_from_parts(int64_t seconds, int64_t nanoseconds)
 {
     int64_t time;
 
-    if (__builtin_mul_overflow(seconds, NS_PER_SECOND, &time) ||
-        __builtin_add_overflow(time, nanoseconds, &time))
+    if (ckd_mul(&time, seconds, NS_PER_SECOND) || ckd_add(&time, time, nanoseconds))
         return NO_TIME;
     return time;
 }

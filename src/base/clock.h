@@ -5,12 +5,12 @@
 
 #include "base/buffer.h"
 
-#define MS_NEVER INT64_MAX
-#define MS_PER_SECOND INT64_C(1000)
-#define NS_PER_MS INT64_C(1000000)
-#define NS_PER_SECOND INT64_C(1000000000)
-#define SECONDS_PER_DAY INT64_C(86400)
-#define NO_TIME INT64_MIN
+constexpr int64_t MS_NEVER = INT64_MAX;
+constexpr int64_t MS_PER_SECOND = 1000;
+constexpr int64_t NS_PER_MS = 1'000'000;
+constexpr int64_t NS_PER_SECOND = 1'000'000'000;
+constexpr int64_t SECONDS_PER_DAY = 86400;
+constexpr int64_t NO_TIME = INT64_MIN;
 
 int64_t clock_ms(void);
 

@@ -1,13 +1,12 @@
 /* What went wrong: one line for the user and the exit status that goes with it.
  *
- * A fallible function returns 0 or -1 (or a pointer or NULL) and fills the caller's error. The text
- * names the cause and, where there is one, the fix. It never holds a secret. */
+ * A fallible function returns 0 or -1 (or a pointer or nullptr) and fills the caller's error. The
+ * text names the cause and, where there is one, the fix. It never holds a secret. */
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 
 #include "base/memory.h"
 
-#include <stdbool.h>
 #include <sysexits.h>
 
 enum status {
@@ -43,20 +42,24 @@ struct error {
 };
 
 /* All of these return -1, for `return error_set(...)`. */
-int error_set(struct error *error, enum status status, const char *format, ...) PRINTF_LIKE(3, 4);
+[[gnu::format(printf, 3, 4)]]
+int error_set(struct error *error, enum status status, const char *format, ...);
 
 /* Adds ": " and the text of errno. */
-int error_system(struct error *error, enum status status, const char *format, ...)
-    PRINTF_LIKE(3, 4);
+[[gnu::format(printf, 3, 4)]]
+int error_system(struct error *error, enum status status, const char *format, ...);
 
 /* STATUS_UNREACHABLE, and worth another try. */
-int error_transient(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+[[gnu::format(printf, 2, 3)]]
+int error_transient(struct error *error, const char *format, ...);
 int error_cancelled(struct error *error);
 
 /* Puts context and ": " before the text. */
-int error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+[[gnu::format(printf, 2, 3)]]
+int error_prefix(struct error *error, const char *format, ...);
 
 /* Puts "; " and advice after the text. */
-int error_advise(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+[[gnu::format(printf, 2, 3)]]
+int error_advise(struct error *error, const char *format, ...);
 
 #endif

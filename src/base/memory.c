@@ -40,13 +40,13 @@ char *string_copy(const char *text)
 
 char *string_format(const char *format, ...)
 {
-    char *text = NULL;
+    char *text = nullptr;
     va_list arguments;
 
     va_start(arguments, format);
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return memory_check(length < 0 ? NULL : text);
+    return memory_check(length < 0 ? nullptr : text);
 }
 
 void string_wipe(char *text)

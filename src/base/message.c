@@ -53,7 +53,7 @@ void batch_free(struct batch *batch)
     batch_reset(batch);
     arena_free(&batch->arena);
     free(batch->parcels);
-    *batch = (struct batch){0};
+    *batch = (struct batch){};
 }
 
 struct position parcel_position(const struct parcel *parcel, size_t done)

@@ -5,8 +5,8 @@
 #include "base/arena.h"
 #include "base/clock.h"
 
-#define NO_PARTITION INT64_C(-1)
-#define NO_OFFSET INT64_C(-1)
+constexpr int64_t NO_PARTITION = -1;
+constexpr int64_t NO_OFFSET = -1;
 
 /* Turns a source's own form of the headers into one compact JSON object, added to `json`.
  * It runs on a worker thread, only if the headers are asked for, and cannot fail. */
@@ -23,7 +23,7 @@ struct message {
     int64_t time;
     int64_t event_time;
     struct bytes headers;
-    header_writer *write_headers; /* NULL if there are none */
+    header_writer *write_headers; /* nullptr if there are none */
 
     /* What the producer declared about the body. */
     struct bytes content_type;     /* may carry "; charset=" */

@@ -21,12 +21,12 @@ struct notes *notes_new(bool verbose, struct error *error)
 {
     struct notes *notes = memory_new(1, sizeof *notes);
 
-    pthread_mutex_init(&notes->lock, NULL);
+    pthread_mutex_init(&notes->lock, nullptr);
     notes->verbose = verbose;
     if (bell_open(&notes->bell, error) == 0)
         return notes;
     notes_free(notes);
-    return NULL;
+    return nullptr;
 }
 
 void notes_free(struct notes *notes)
@@ -56,7 +56,8 @@ static void add_harmless(struct buffer *out, const uint8_t *text)
     }
 }
 
-static PRINTF_LIKE(2, 0) void add_line(struct notes *notes, const char *format, va_list arguments)
+[[gnu::format(printf, 2, 0)]]
+static void add_line(struct notes *notes, const char *format, va_list arguments)
 {
     char line[LONGEST_LINE];
 

@@ -10,10 +10,12 @@ struct notes *notes_new(bool verbose, struct error *error);
 void notes_free(struct notes *notes);
 
 /* Something the user must know although the run goes on. A good run has none. */
-void notes_warn(struct notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
+[[gnu::format(printf, 2, 3)]]
+void notes_warn(struct notes *notes, const char *format, ...);
 
 /* Shown only under -v. */
-void notes_log(struct notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
+[[gnu::format(printf, 2, 3)]]
+void notes_log(struct notes *notes, const char *format, ...);
 
 /* A failure that spoils part of the run, such as one file of many. It is printed, the run goes
  * on, and its status becomes the exit status unless a graver one does. */

@@ -7,13 +7,13 @@ struct entry {
 };
 
 /* An entry's number is its place in these units, plus 1. */
-enum { UNIT = _Alignof(struct entry) };
+enum { UNIT = alignof(struct entry) };
 
 void roster_free(struct roster *roster)
 {
     buffer_free(&roster->entries);
     slots_free(&roster->slots);
-    *roster = (struct roster){0};
+    *roster = (struct roster){};
 }
 
 static struct entry *entry_at(const struct roster *roster, size_t place)
@@ -36,7 +36,7 @@ static size_t number_at(size_t place)
     return place / UNIT + 1;
 }
 
-/* NULL if the id is absent. The probe is left at the slot that it has, had or would get. */
+/* nullptr if the id is absent. The probe is left at the slot that it has, had or would get. */
 static struct entry *find(const struct roster *roster, struct bytes id, struct probe *probe)
 {
     *probe = slots_probe(&roster->slots, id);
@@ -44,9 +44,9 @@ static struct entry *find(const struct roster *roster, struct bytes id, struct p
         struct entry *entry = entry_at(roster, (number - 1) * UNIT);
 
         if (bytes_equal(id_of(entry), id))
-            return entry->removed ? NULL : entry;
+            return entry->removed ? nullptr : entry;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Moves the entries that remain to the front, and gives them slots. */
@@ -97,7 +97,7 @@ bool roster_add(struct roster *roster, struct bytes id)
 void roster_remove(struct roster *roster, struct bytes id)
 {
     struct probe probe;
-    struct entry *entry = roster->count ? find(roster, id, &probe) : NULL;
+    struct entry *entry = roster->count ? find(roster, id, &probe) : nullptr;
 
     if (!entry)
         return;

@@ -9,7 +9,7 @@ enum { FEWEST_SLOTS = 512 };
 void slots_free(struct slots *slots)
 {
     free(slots->items);
-    *slots = (struct slots){0};
+    *slots = (struct slots){};
 }
 
 void slots_clear(struct slots *slots, size_t count, size_t largest)
@@ -21,7 +21,7 @@ void slots_clear(struct slots *slots, size_t count, size_t largest)
     while (slots->number_mask < MIN(largest, UINT32_MAX))
         slots->number_mask = slots->number_mask * 2 + 1;
     /* Fresh pages that are read before they are written would each fault twice. */
-    slots->items = memory_resize(NULL, slots->count, sizeof *slots->items);
+    slots->items = memory_resize(nullptr, slots->count, sizeof *slots->items);
     memset(slots->items, 0, slots->count * sizeof *slots->items);
 }
 

@@ -18,7 +18,7 @@ static struct table_entry **bucket_of(const struct table *table, uint64_t hash)
     return &table->buckets[hash & (table->bucket_count - 1)];
 }
 
-/* The link that points at the entry for `key`, or at NULL. */
+/* The link that points at the entry for `key`, or at nullptr. */
 static struct table_entry **link_to(const struct table *table, struct bytes key)
 {
     const uint64_t hash = hash_of(table, key);
@@ -59,9 +59,9 @@ void table_free(struct table *table)
 
 void *table_find(const struct table *table, struct bytes key)
 {
-    struct table_entry *entry = table->count ? *link_to(table, key) : NULL;
+    struct table_entry *entry = table->count ? *link_to(table, key) : nullptr;
 
-    return entry ? entry->value : NULL;
+    return entry ? entry->value : nullptr;
 }
 
 void *table_put(struct table *table, struct bytes key, bool *added)
@@ -76,7 +76,7 @@ void *table_put(struct table *table, struct bytes key, bool *added)
         grow(table);
 
     struct table_entry *entry =
-        memory_resize(NULL, sizeof *entry + table->value_size + key.size + 1, 1);
+        memory_resize(nullptr, sizeof *entry + table->value_size + key.size + 1, 1);
     uint8_t *copy = entry->value + table->value_size;
 
     *entry = (struct table_entry){.previous = table->last, .key = {copy, key.size}};

@@ -10,7 +10,7 @@ struct table_entry {
     struct table_entry *chained;
     uint64_t hash;
     struct bytes key; /* followed by a NUL */
-    _Alignas(8) uint8_t value[];
+    alignas(8) uint8_t value[];
 };
 
 struct table {
@@ -26,10 +26,10 @@ struct table {
 /* Leaves the table empty and ready. */
 void table_free(struct table *table);
 
-/* The value for `key`, or NULL. */
+/* The value for `key`, or nullptr. */
 void *table_find(const struct table *table, struct bytes key);
 
-/* The value for `key`, added and zeroed if need be. `added` may be NULL. */
+/* The value for `key`, added and zeroed if need be. `added` may be nullptr. */
 void *table_put(struct table *table, struct bytes key, bool *added);
 
 /* False if there was no such key. */

@@ -9,8 +9,9 @@
 enum varint_status { VARINT_SOUND, VARINT_CUT, VARINT_TOO_LARGE };
 
 /* Moves `*at` past what it has read, whatever the status. */
-static ALWAYS_INLINE enum varint_status varint_take(const uint8_t **at, const uint8_t *end,
-                                                    uint64_t *number)
+[[gnu::always_inline]]
+static inline enum varint_status varint_take(const uint8_t **at, const uint8_t *end,
+                                             uint64_t *number)
 {
     if (LIKELY(*at != end && **at < 0x80)) {
         *number = *(*at)++;

@@ -45,7 +45,7 @@ bool window_add_partitions(struct window *window, const char *list)
 void window_free(struct window *window)
 {
     free(window->ranges);
-    *window = (struct window){0};
+    *window = (struct window){};
 }
 
 bool window_has_partition(const struct window *window, int64_t partition)

@@ -6,7 +6,8 @@
 
 const struct declared_option declared_options[] = {
     {OPTION_HEADING, .help = "What to read"},
-    {OPTION_FLAG, 'F', "follow", NULL, AT(request.follow), "keep reading, and reconnect for ever"},
+    {OPTION_FLAG, 'F', "follow", nullptr, AT(request.follow),
+     "keep reading, and reconnect for ever"},
     {OPTION_BOUND, 0, "from", "X", AT(request.window.from),
      "earliest, latest, an offset, a time or an age (2h)"},
     {OPTION_BOUND, 0, "until", "X", AT(request.window.until), "stop before X"},
@@ -15,10 +16,10 @@ const struct declared_option declared_options[] = {
     {OPTION_NUMBER, 'n', "count", "N", AT(request.count), "stop after N messages gave output"},
     {OPTION_DURATION, 0, "idle", "DUR", AT(request.idle_ms), "stop after this much silence"},
     {OPTION_DURATION, 0, "max-time", "DUR", AT(max_time_ms), "stop after this long"},
-    {OPTION_FLAG, 0, "status", NULL, AT(request.status), "show positions and lag; read nothing"},
+    {OPTION_FLAG, 0, "status", nullptr, AT(request.status), "show positions and lag; read nothing"},
 
     {OPTION_HEADING, .help = "Connecting"},
-    {OPTION_SETTING, 'X', NULL, "KEY=VALUE", 0, "an option of the source; see --help SCHEME"},
+    {OPTION_SETTING, 'X', nullptr, "KEY=VALUE", 0, "an option of the source; see --help SCHEME"},
     {OPTION_TEXT, 0, "secret-file", "FILE", AT(secret.file),
      "the password, token or connection string"},
     {OPTION_TEXT, 0, "secret-cmd", "CMD", AT(secret.command), "a command that prints it"},
@@ -26,12 +27,13 @@ const struct declared_option declared_options[] = {
      "give up connecting after this long (30s)"},
 
     {OPTION_HEADING, .help = "Delivery"},
-    {OPTION_FLAG, 0, "consume", NULL, AT(request.consume), "acknowledge what has been delivered"},
-    {OPTION_FLAG, 0, "discard", NULL, AT(discard), "let --consume take what is not written"},
+    {OPTION_FLAG, 0, "consume", nullptr, AT(request.consume),
+     "acknowledge what has been delivered"},
+    {OPTION_FLAG, 0, "discard", nullptr, AT(discard), "let --consume take what is not written"},
     {OPTION_TEXT, 'c', "checkpoint", "FILE", AT(checkpoint),
      "resume from FILE and keep it current"},
-    {OPTION_FLAG, 0, "reset", NULL, AT(request.reset), "start the checkpoint again at --from"},
-    {OPTION_FLAG, 0, "skip-expired", NULL, AT(request.skip_expired),
+    {OPTION_FLAG, 0, "reset", nullptr, AT(request.reset), "start the checkpoint again at --from"},
+    {OPTION_FLAG, 0, "skip-expired", nullptr, AT(request.skip_expired),
      "move on from a position that has expired"},
     {OPTION_TEXT, 'o', "output", "FILE", AT(output), "append to FILE; exactly once with -c"},
     {OPTION_TEXT, 0, "exec", "CMD", AT(command), "give each batch to CMD; commit on exit 0"},
@@ -53,15 +55,16 @@ const struct declared_option declared_options[] = {
 
     {OPTION_HEADING, .help = "Output"},
     {OPTION_FIELDS, 'f', "fields", "LIST", 0, "pick fields: [NAME=]PATH,... such as a.b,@offset"},
-    {OPTION_FLAG, 'm', "meta", NULL, AT(recipe.meta), "the body with its offset, time and headers"},
+    {OPTION_FLAG, 'm', "meta", nullptr, AT(recipe.meta),
+     "the body with its offset, time and headers"},
     {OPTION_TEXT, 'w', "where", "EXPR", AT(recipe.where), "only records for which EXPR holds"},
     {OPTION_TEXT, 0, "count-by", "LIST", AT(recipe.count_by), "count records by these fields"},
     {OPTION_DURATION, 0, "every", "DUR", AT(recipe.every_ms), "show the counts this often"},
     {OPTION_FORMAT, 0, "format", "FORMAT", 0, "ndjson, csv, tsv, table or raw"},
-    {OPTION_FLAG, 'v', "verbose", NULL, AT(verbose), "log connections and a closing summary"},
-    {OPTION_FLAG, 'q', "quiet", NULL, AT(quiet), "show no progress"},
-    {OPTION_FLAG, 'h', "help", NULL, AT(help), "this, or with a SCHEME that source's options"},
-    {OPTION_FLAG, 'V', "version", NULL, AT(version), "the version"},
+    {OPTION_FLAG, 'v', "verbose", nullptr, AT(verbose), "log connections and a closing summary"},
+    {OPTION_FLAG, 'q', "quiet", nullptr, AT(quiet), "show no progress"},
+    {OPTION_FLAG, 'h', "help", nullptr, AT(help), "this, or with a SCHEME that source's options"},
+    {OPTION_FLAG, 'V', "version", nullptr, AT(version), "the version"},
 };
 
 const size_t declared_option_count = COUNT_OF(declared_options);

@@ -25,8 +25,8 @@ enum option_kind {
 struct declared_option {
     enum option_kind kind;
     char letter;       /* 0 if it has none */
-    const char *name;  /* NULL if it has none */
-    const char *value; /* its name in --help; NULL for a flag */
+    const char *name;  /* nullptr if it has none */
+    const char *value; /* its name in --help; nullptr for a flag */
     size_t field;      /* where it lies in struct options */
     const char *help;
 };

@@ -85,7 +85,8 @@ int help_write(const char *topic, struct buffer *out, struct error *error)
     }
 
     char *scheme = bytes_to_string(bytes_at(topic, strcspn(topic, ":")));
-    const struct source_type *type = registry_find(strcmp(scheme, "file") ? scheme : NULL, error);
+    const struct source_type *type =
+        registry_find(strcmp(scheme, "file") ? scheme : nullptr, error);
     free(scheme);
     if (!type)
         return -1;

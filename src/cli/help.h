@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* `topic` is NULL, "file", a scheme or a URL. */
+/* `topic` is nullptr, "file", a scheme or a URL. */
 int help_write(const char *topic, struct buffer *out, struct error *error);
 
 #endif

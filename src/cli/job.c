@@ -15,7 +15,7 @@ struct job {
     struct options *options;
     struct request *request;
     const char *own_files[PART_COUNT + 3];
-    const char *rejects; /* the file that gets them, or NULL */
+    const char *rejects; /* the file that gets them, or nullptr */
     struct source *source;
     struct recipe *recipe;
     struct checkpoint checkpoint;
@@ -74,7 +74,7 @@ static void complete_options(struct job *job, struct console *console)
         console->eraser = BYTES("\r\033[J");
     request->shows_progress = console->shows_progress;
     request->notes = console->notes;
-    request->checkpointed = options->checkpoint != NULL;
+    request->checkpointed = options->checkpoint != nullptr;
     request->selective = recipe->where || recipe->explode;
     request->has_schema = recipe->schema || recipe->registry;
     request->explodes_body = recipe->explode && strcmp(recipe->explode, "$") == 0 &&
@@ -130,7 +130,7 @@ static int open_delivery(struct job *job, const struct console *console, struct 
         .command = options->command,
         .rejects = job->rejects,
         .rejects_lazily = !options->rejects,
-        .checkpoint = options->checkpoint && reads ? &job->checkpoint : NULL,
+        .checkpoint = options->checkpoint && reads ? &job->checkpoint : nullptr,
         .consume = job->request->consume && reads,
         .header = recipe_header(job->recipe),
         .eraser = console->eraser,
@@ -164,7 +164,7 @@ static int resume(struct job *job, struct error *error)
 
     if (!job->options->checkpoint)
         return 0;
-    state->from = job->source->shape == SHAPE_FILES && is_fixed(from) ? from : (struct bound){0};
+    state->from = job->source->shape == SHAPE_FILES && is_fixed(from) ? from : (struct bound){};
     if (job->request->reset || !job->checkpoint.exists)
         return start_checkpoint(job, error);
     bookmark_show(&state->bookmark, recall_taker(job->request, job->source->shape));

@@ -11,8 +11,8 @@
 
 enum { FIRST_LONG = 256 };
 
-#define DEFAULT_MAX_SIZE (64 * MIB)
-#define LARGEST_MAX_SIZE (1024 * MIB)
+constexpr size_t DEFAULT_MAX_SIZE = 64 * MIB;
+constexpr size_t LARGEST_MAX_SIZE = 1024 * MIB;
 
 static void blank_out(struct bytes text)
 {
@@ -165,8 +165,8 @@ static void describe_to_getopt(struct buffer *letters, struct option *names)
             buffer_format(letters, "%c%s", option->letter, option->value ? ":" : "");
         if (option->name)
             *names++ =
-                (struct option){option->name, option->value ? required_argument : no_argument, NULL,
-                                FIRST_LONG + (int)i};
+                (struct option){option->name, option->value ? required_argument : no_argument,
+                                nullptr, FIRST_LONG + (int)i};
     }
 }
 
@@ -175,7 +175,7 @@ static const struct declared_option *find_option(int code)
     for (size_t i = 0; i < declared_option_count; i++)
         if (code && (declared_options[i].letter == code || code == FIRST_LONG + (int)i))
             return &declared_options[i];
-    return NULL;
+    return nullptr;
 }
 
 /* What follows an = is left out: it may be a password given to an option that we lack. */
@@ -197,12 +197,12 @@ static int refuse(int code, const char *argument, struct error *error)
 static int take_options(struct options *options, int count, char **arguments, struct error *error)
 {
     struct option *names = memory_new(declared_option_count + 1, sizeof *names);
-    struct buffer letters = {0};
+    struct buffer letters = {};
     int result = 0;
 
     describe_to_getopt(&letters, names);
     for (int code; result == 0 && (code = getopt_long(count, arguments, buffer_string(&letters),
-                                                      names, NULL)) != -1;) {
+                                                      names, nullptr)) != -1;) {
         const struct declared_option *option = find_option(code);
 
         result = option ? take(options, option, optarg, error)
@@ -278,7 +278,7 @@ int options_parse(struct options *options, int count, char **arguments, struct e
         return 0;
     }
     if (options->output && strcmp(options->output, "-") == 0)
-        options->output = NULL;
+        options->output = nullptr;
     if (options->checkpoint)
         options->default_rejects = string_format("%s.rejects", options->checkpoint);
     return take_sources(&options->request, (size_t)(count - optind), arguments + optind, error);

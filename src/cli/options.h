@@ -5,7 +5,7 @@
 #include "pipeline/recipe.h"
 #include "source/source.h"
 
-/* Texts point into the arguments, and are NULL if not given. */
+/* Texts point into the arguments, and are nullptr if not given. */
 struct options {
     struct request request; /* without what only a run can fill in */
     struct recipe_options recipe;

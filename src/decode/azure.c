@@ -21,7 +21,7 @@ static bool is_object(struct json_node node)
 /* Finds none if the object has another key. */
 static struct azure_members find_members(struct json_node object, struct buffer *scratch)
 {
-    struct azure_members members = {0};
+    struct azure_members members = {};
 
     JSON_FOR_EACH_KEY (key, object) {
         const struct bytes name = json_node_name(key, scratch);
@@ -39,7 +39,7 @@ static struct azure_members find_members(struct json_node object, struct buffer 
         else if (IS(name, "Offset"))
             members.offset = json_node_enter(key);
         else
-            return (struct azure_members){0};
+            return (struct azure_members){};
     }
     if (is_object(members.system_properties))
         JSON_FOR_EACH_KEY (key, members.system_properties)

@@ -46,7 +46,7 @@ static void rename_clashes(struct azure_headers headers, const struct keys *take
 {
     struct bytes own = bytes_between(json->data + headers.start, json->data + headers.service + 1);
     const uint8_t *copied = own.data;
-    struct buffer renamed = {0};
+    struct buffer renamed = {};
 
     for (struct bytes key; (key = next_key(&own)).data;) {
         if (is_among(key, taken)) {

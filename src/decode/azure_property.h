@@ -15,8 +15,8 @@ enum azure_property {
 };
 
 /* Event Hubs spells them with hyphens, IoT Hub with capitals. */
-static inline __attribute__((always_inline)) enum azure_property
-azure_property_of(struct bytes name)
+[[gnu::always_inline]]
+static inline enum azure_property azure_property_of(struct bytes name)
 {
     if (bytes_equal(name, BYTES("x-opt-enqueued-time")))
         return AZURE_ENQUEUED_MS;

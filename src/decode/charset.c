@@ -10,7 +10,7 @@ const char *charset_by_mark(struct bytes start)
         return "UTF-32BE";
     if (bytes_start_with(start, BYTES("\xff\xfe")))
         return "UTF-16LE";
-    return bytes_start_with(start, BYTES("\xfe\xff")) ? "UTF-16BE" : NULL;
+    return bytes_start_with(start, BYTES("\xfe\xff")) ? "UTF-16BE" : nullptr;
 }
 
 struct bytes charset_declared(const struct message *message)
@@ -65,7 +65,7 @@ const struct charset *charset_cache_find(struct charset_cache *cache, struct byt
 
     /* To iconv, an empty name is the locale's, and what follows a slash is an instruction. */
     if (!name.size || !name.data[0] || memchr(name.data, '/', name.size))
-        return NULL;
+        return nullptr;
     if (!bytes_equal(name, buffer_view(&cache->name))) {
         struct error ignored;
 
@@ -74,8 +74,8 @@ const struct charset *charset_cache_find(struct charset_cache *cache, struct byt
         cache->open = charset_open(&cache->charset, buffer_string(&cache->name), &ignored) == 0;
     }
     if (!cache->open)
-        return NULL;
-    iconv(cache->charset.converter, NULL, NULL, NULL, NULL);
+        return nullptr;
+    iconv(cache->charset.converter, nullptr, nullptr, nullptr, nullptr);
     return &cache->charset;
 }
 

@@ -9,7 +9,7 @@
 
 #define UTF8_MARK BYTES("\xef\xbb\xbf")
 
-/* The iconv name of the UTF-16 or UTF-32 whose byte-order mark opens `start`, or NULL. The mark
+/* The iconv name of the UTF-16 or UTF-32 whose byte-order mark opens `start`, or nullptr. The mark
  * is converted with the rest, into UTF8_MARK. */
 const char *charset_by_mark(struct bytes start);
 
@@ -37,8 +37,8 @@ struct charset_cache {
     bool open;
 };
 
-/* Ready for a new text; NULL if iconv has no such charset. Bare UTF-16 and UTF-32 are taken to be
- * little-endian, as .NET writes them. */
+/* Ready for a new text; nullptr if iconv has no such charset. Bare UTF-16 and UTF-32 are taken to
+ * be little-endian, as .NET writes them. */
 const struct charset *charset_cache_find(struct charset_cache *cache, struct bytes name);
 void charset_cache_free(struct charset_cache *cache);
 

@@ -10,7 +10,7 @@
 #include <zstd_errors.h>
 
 /* Enough for the dictionary of xz -9. */
-#define XZ_MOST_MEMORY (80 * MIB)
+constexpr size_t XZ_MOST_MEMORY = 80 * MIB;
 
 enum { GROWTH = 4, LEAST_ROOM = 4 * KIB };
 
@@ -36,7 +36,7 @@ void decompressor_free(struct decompressor *decompressor)
 {
     libdeflate_free_decompressor(decompressor->deflate);
     ZSTD_freeDCtx(decompressor->zstd);
-    *decompressor = (struct decompressor){0};
+    *decompressor = (struct decompressor){};
 }
 
 static enum attempt attempt_of(bool done, bool no_room)
@@ -98,37 +98,34 @@ static enum attempt attempt_zstd(struct decompressor *decompressor, struct bytes
                       ZSTD_getErrorCode(*size) == ZSTD_error_dstSize_tooSmall);
 }
 
-static enum attempt attempt_snappy(struct decompressor *unused, struct bytes input, uint8_t *out,
+static enum attempt attempt_snappy(struct decompressor *, struct bytes input, uint8_t *out,
                                    size_t *size)
 {
     const snappy_status status =
         snappy_uncompress((const char *)input.data, input.size, (char *)out, size);
 
-    (void)unused;
     return attempt_of(status == SNAPPY_OK, status == SNAPPY_BUFFER_TOO_SMALL);
 }
 
-static enum attempt attempt_bzip2(struct decompressor *unused, struct bytes input, uint8_t *out,
+static enum attempt attempt_bzip2(struct decompressor *, struct bytes input, uint8_t *out,
                                   size_t *size)
 {
     unsigned room = (unsigned)MIN(*size, UINT_MAX);
     const int result = BZ2_bzBuffToBuffDecompress((char *)out, &room, (char *)input.data,
                                                   (unsigned)MIN(input.size, UINT_MAX), 0, 0);
 
-    (void)unused;
     *size = room;
     return attempt_of(result == BZ_OK, result == BZ_OUTBUFF_FULL);
 }
 
-static enum attempt attempt_xz(struct decompressor *unused, struct bytes input, uint8_t *out,
+static enum attempt attempt_xz(struct decompressor *, struct bytes input, uint8_t *out,
                                size_t *size)
 {
     uint64_t memory = XZ_MOST_MEMORY;
     size_t taken = 0, added = 0;
-    const lzma_ret result = lzma_stream_buffer_decode(&memory, LZMA_CONCATENATED, NULL, input.data,
-                                                      &taken, input.size, out, &added, *size);
+    const lzma_ret result = lzma_stream_buffer_decode(
+        &memory, LZMA_CONCATENATED, nullptr, input.data, &taken, input.size, out, &added, *size);
 
-    (void)unused;
     *size = added;
     return attempt_of(result == LZMA_OK, result == LZMA_BUF_ERROR);
 }

@@ -36,7 +36,7 @@ struct inflater *inflater_new(enum codec codec)
     }
     inflater->gzip = memory_new(1, sizeof *inflater->gzip);
     if (inflateInit2(&inflater->gzip->header, GZIP_ONLY + MAX_WBITS) != Z_OK)
-        memory_check(NULL);
+        memory_check(nullptr);
     return inflater;
 }
 
@@ -51,7 +51,7 @@ void inflater_free(struct inflater *inflater)
     free(inflater);
 }
 
-/* The steps return what is wrong with the data, or NULL. */
+/* The steps return what is wrong with the data, or nullptr. */
 static const char *step_header(struct gzip_member *member, struct bytes *input)
 {
     z_stream *header = &member->header;
@@ -68,7 +68,7 @@ static const char *step_header(struct gzip_member *member, struct bytes *input)
         isal_inflate_init(&member->body);
         member->body.crc_flag = ISAL_GZIP_NO_HDR_VER;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void inflate_body(struct gzip_member *member, struct bytes *input, size_t room,
@@ -98,7 +98,7 @@ static const char *step_to_damage(struct gzip_member *member, size_t room, struc
 
     buffer_add(out, bytes_at(body->tmp_out_buffer + body->tmp_out_processed, size));
     body->tmp_out_processed += (int32_t)size;
-    return size == held ? member->damage : NULL;
+    return size == held ? member->damage : nullptr;
 }
 
 static const char *step_gzip(struct inflater *inflater, struct bytes *input, size_t room,
@@ -114,13 +114,13 @@ static const char *step_gzip(struct inflater *inflater, struct bytes *input, siz
         inflateReset(&member->header);
     }
     if (!member->past_header)
-        return input->size ? step_header(member, input) : NULL;
+        return input->size ? step_header(member, input) : nullptr;
     if (!member->damage)
         inflate_body(member, input, room, out);
     if (member->damage)
         return step_to_damage(member, full - out->size, out);
     inflater->inside = member->body.block_state != ISAL_BLOCK_FINISH;
-    return NULL;
+    return nullptr;
 }
 
 static const char *step_zstd(struct inflater *inflater, struct bytes *input, size_t room,
@@ -134,7 +134,7 @@ static const char *step_zstd(struct inflater *inflater, struct bytes *input, siz
         *input = bytes_after(*input, from.pos);
     out->size += to.pos;
     inflater->inside = result != 0;
-    return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
+    return ZSTD_isError(result) ? ZSTD_getErrorName(result) : nullptr;
 }
 
 int inflater_run(struct inflater *inflater, struct bytes *input, size_t room, struct buffer *out,

@@ -49,7 +49,7 @@ struct unwrapper {
     struct decompressor decompressor;
     struct charset_cache charsets;
     struct avro_decoder *decoder;
-    struct avro_lookup *lookup; /* NULL without a catalog */
+    struct avro_lookup *lookup; /* nullptr without a catalog */
 };
 
 struct wrapping;
@@ -60,7 +60,7 @@ typedef enum unwrapped opener(struct unwrapper *unwrapper, struct layer *layer,
 
 /* A row of the unwrap table. */
 struct wrapping {
-    const char *name; /* for -d; may be NULL */
+    const char *name; /* for -d; may be nullptr */
     opener *open;
     unsigned endings; /* a bit for each ending that looks for it */
     enum codec codec;

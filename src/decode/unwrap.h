@@ -20,7 +20,7 @@ enum ending {
 
 /* The path of --body or --explode, followed from slot 0. */
 struct unwrap_path {
-    const struct json_selector *selector; /* NULL without the option */
+    const struct json_selector *selector; /* nullptr without the option */
     size_t slot;
     struct bytes text;
 };
@@ -32,7 +32,7 @@ struct unwrap_plan {
     enum ending ending;
 
     struct unwrap_path body, explode;
-    struct avro_catalog *catalog; /* may be NULL */
+    struct avro_catalog *catalog; /* may be nullptr */
     struct avro_wish wish;
     size_t max_size;
     bool wants_metadata; /* otherwise only what a reject needs is taken from an envelope */

@@ -151,12 +151,10 @@ static enum unwrapped open_datum(struct unwrapper *unwrapper, struct layer *laye
     return layer_descend(unwrapper, &inner, json->size);
 }
 
-enum unwrapped open_avro(struct unwrapper *unwrapper, struct layer *layer,
-                         const struct wrapping *wrapping)
+enum unwrapped open_avro(struct unwrapper *unwrapper, struct layer *layer, const struct wrapping *)
 {
     const bool named = layer_is_named(unwrapper, layer);
 
-    (void)wrapping;
     if (avro_is_container(layer->bytes))
         return open_container(unwrapper, layer);
     if (unwrapper->lookup && (named || !layer->schema_used))

@@ -3,8 +3,9 @@
 #include "decode/layer.h"
 #include "json/utf8.h"
 
-static ALWAYS_INLINE enum unwrapped take_json(struct unwrapper *unwrapper,
-                                              const struct layer *layer, struct json_node node);
+[[gnu::always_inline]]
+static inline enum unwrapped take_json(struct unwrapper *unwrapper, const struct layer *layer,
+                                       struct json_node node);
 
 static enum unwrapped reject_too_deep(struct error *error)
 {
@@ -54,15 +55,17 @@ enum unwrapped unwrap_not_json(const struct body *body, struct error *error)
     return REJECT(error, "the body is not JSON: it goes wrong at byte %zu", scan.end + 1);
 }
 
-static ALWAYS_INLINE bool find_record(struct unwrapper *unwrapper, const struct layer *layer,
-                                      struct json_node node)
+[[gnu::always_inline]]
+static inline bool find_record(struct unwrapper *unwrapper, const struct layer *layer,
+                               struct json_node node)
 {
     return azure_may_be_record(node) &&
            azure_find_record(node, &unwrapper->rooms[layer->depth].record);
 }
 
 /* The one that `find_record` has found. */
-NOINLINE static enum unwrapped open_record(struct unwrapper *unwrapper, const struct layer *layer)
+[[gnu::noinline]]
+static enum unwrapped open_record(struct unwrapper *unwrapper, const struct layer *layer)
 {
     struct room *room = &unwrapper->rooms[layer->depth];
     struct message message = *layer->message;
@@ -86,8 +89,9 @@ NOINLINE static enum unwrapped open_record(struct unwrapper *unwrapper, const st
     return layer_descend(unwrapper, &inner, body.size);
 }
 
-NOINLINE static enum unwrapped open_body_field(struct unwrapper *unwrapper,
-                                               const struct layer *layer, struct json_node node)
+[[gnu::noinline]]
+static enum unwrapped open_body_field(struct unwrapper *unwrapper, const struct layer *layer,
+                                      struct json_node node)
 {
     const struct unwrap_path *path = &unwrapper->plan->body;
 
@@ -109,8 +113,9 @@ NOINLINE static enum unwrapped open_body_field(struct unwrapper *unwrapper,
     return layer_descend(unwrapper, &inner, body.size);
 }
 
-NOINLINE static enum unwrapped explode(struct unwrapper *unwrapper, const struct layer *layer,
-                                       struct json_node node)
+[[gnu::noinline]]
+static enum unwrapped explode(struct unwrapper *unwrapper, const struct layer *layer,
+                              struct json_node node)
 {
     const struct unwrap_path *path = &unwrapper->plan->explode;
     struct layer each = *layer;
@@ -139,8 +144,9 @@ NOINLINE static enum unwrapped explode(struct unwrapper *unwrapper, const struct
     return UNWRAP_DONE;
 }
 
-static ALWAYS_INLINE enum unwrapped take_json(struct unwrapper *unwrapper,
-                                              const struct layer *layer, struct json_node node)
+[[gnu::always_inline]]
+static inline enum unwrapped take_json(struct unwrapper *unwrapper, const struct layer *layer,
+                                       struct json_node node)
 {
     if (layer->ending <= ENDING_TRIAL && find_record(unwrapper, layer, node))
         return open_record(unwrapper, layer);
@@ -152,8 +158,9 @@ static ALWAYS_INLINE enum unwrapped take_json(struct unwrapper *unwrapper,
                            &(struct body){.kind = BODY_JSON, .node = node});
 }
 
-NOINLINE static enum unwrapped take_several(struct unwrapper *unwrapper, const struct layer *layer,
-                                            struct bytes rest)
+[[gnu::noinline]]
+static enum unwrapped take_several(struct unwrapper *unwrapper, const struct layer *layer,
+                                   struct bytes rest)
 {
     struct json_index *index = &unwrapper->rooms[layer->depth].index;
 
@@ -168,7 +175,8 @@ NOINLINE static enum unwrapped take_several(struct unwrapper *unwrapper, const s
 }
 
 /* Nothing is given up until all of the body is known to be JSON. */
-static ALWAYS_INLINE enum unwrapped open_nested(struct unwrapper *unwrapper, struct layer *layer)
+[[gnu::always_inline]]
+static inline enum unwrapped open_nested(struct unwrapper *unwrapper, struct layer *layer)
 {
     struct json_index *index = &unwrapper->rooms[layer->depth].index;
     const struct bytes text = json_skip_space(layer->bytes);
@@ -194,7 +202,8 @@ static ALWAYS_INLINE enum unwrapped open_nested(struct unwrapper *unwrapper, str
 }
 
 /* No body is null under any chain, and the JSON of a datum has no other wrapping to guess at. */
-static ALWAYS_INLINE enum unwrapped open_any(struct unwrapper *unwrapper, struct layer *layer)
+[[gnu::always_inline]]
+static inline enum unwrapped open_any(struct unwrapper *unwrapper, struct layer *layer)
 {
     if (UNLIKELY(!layer->bytes.data)) {
         layer->bytes = json_null_text();
@@ -255,20 +264,17 @@ static bool scan_one(struct unwrapper *unwrapper, const struct layer *layer)
 }
 
 enum unwrapped open_scalar(struct unwrapper *unwrapper, struct layer *layer,
-                           const struct wrapping *wrapping)
+                           const struct wrapping *)
 {
     const struct bytes start = json_skip_space(layer->bytes);
 
-    (void)wrapping;
     if (!start.size || json_opens(start.data[0]) || !scan_one(unwrapper, layer))
         return UNWRAP_UNFIT;
     return take_json(unwrapper, layer, json_root(&unwrapper->rooms[layer->depth].index));
 }
 
-enum unwrapped open_azure(struct unwrapper *unwrapper, struct layer *layer,
-                          const struct wrapping *wrapping)
+enum unwrapped open_azure(struct unwrapper *unwrapper, struct layer *layer, const struct wrapping *)
 {
-    (void)wrapping;
     return scan_one(unwrapper, layer) &&
                    find_record(unwrapper, layer, json_root(&unwrapper->rooms[layer->depth].index))
                ? open_record(unwrapper, layer)

@@ -44,12 +44,11 @@ bool layer_decode_base64(struct unwrapper *unwrapper, const struct layer *layer,
 }
 
 static enum unwrapped open_base64(struct unwrapper *unwrapper, struct layer *layer,
-                                  const struct wrapping *wrapping)
+                                  const struct wrapping *)
 {
     const struct buffer *content = &unwrapper->rooms[layer->depth].content;
     struct bytes text = bytes_trim(layer->bytes);
 
-    (void)wrapping;
     if (bytes_start_with(text, BYTES("\""))) {
         const struct json_scan scan = json_scan(text);
 
@@ -119,11 +118,10 @@ static enum unwrapped open_charset(struct unwrapper *unwrapper, struct layer *la
 }
 
 static enum unwrapped open_java_text(struct unwrapper *unwrapper, struct layer *layer,
-                                     const struct wrapping *wrapping)
+                                     const struct wrapping *)
 {
     struct buffer *content = room_for_content(unwrapper, layer);
 
-    (void)wrapping;
     if (utf8_valid(layer->bytes) || !utf8_mend(content, layer->bytes))
         return UNWRAP_UNFIT;
     return open_transcoded(unwrapper, layer, buffer_view(content));
@@ -147,16 +145,14 @@ static enum unwrapped take_bytes(struct unwrapper *unwrapper, const struct layer
 }
 
 static enum unwrapped open_text(struct unwrapper *unwrapper, struct layer *layer,
-                                const struct wrapping *wrapping)
+                                const struct wrapping *)
 {
-    (void)wrapping;
     return utf8_valid(layer->bytes) ? take_bytes(unwrapper, layer, BODY_TEXT) : UNWRAP_UNFIT;
 }
 
 static enum unwrapped open_binary(struct unwrapper *unwrapper, struct layer *layer,
-                                  const struct wrapping *wrapping)
+                                  const struct wrapping *)
 {
-    (void)wrapping;
     return take_bytes(unwrapper, layer, BODY_BINARY);
 }
 
@@ -233,7 +229,7 @@ static bool is_named(const char *name, struct bytes typed)
 
 static int refuse_name(struct bytes typed, struct error *error)
 {
-    struct buffer names = {0};
+    struct buffer names = {};
 
     for (size_t i = 0; i < COUNT_OF(wrappings); i++)
         if (wrappings[i].name)

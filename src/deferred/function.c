@@ -8,7 +8,7 @@
 void *deferred_find(const char *soname, const char *name)
 {
     void *library = dlopen(soname, RTLD_LAZY);
-    void *function = library ? dlsym(library, name) : NULL;
+    void *function = library ? dlsym(library, name) : nullptr;
 
     if (function)
         return function;

@@ -8,7 +8,8 @@
 #define DEFERRED_FUNCTION_H
 
 /* A library that cannot be loaded ends the process with status 70, as a lack of memory does. */
-__attribute__((cold, returns_nonnull)) void *deferred_find(const char *soname, const char *name);
+[[gnu::cold, gnu::returns_nonnull]]
+void *deferred_find(const char *soname, const char *name);
 
 /* The function, with its own type. ./configure finds each SONAME. */
 #define DEFERRED(library, name)                                                                    \
@@ -17,7 +18,7 @@ __attribute__((cold, returns_nonnull)) void *deferred_find(const char *soname, c
                                                                                                    \
         if (!deferred_address)                                                                     \
             deferred_address = deferred_find(SONAME_##library, #name);                             \
-        (__typeof__(name) *)deferred_address;                                                      \
+        (typeof(name) *)deferred_address;                                                          \
     }))
 
 #endif

@@ -29,7 +29,7 @@ void checkpoint_init(struct checkpoint *checkpoint, const char *path)
         [PART_NEW] = ".new",
         [PART_LOCK] = ".lock",
     };
-    char *real = realpath(path, NULL); /* renaming onto a link would replace the link */
+    char *real = realpath(path, nullptr); /* renaming onto a link would replace the link */
 
     *checkpoint = (struct checkpoint){.lock_fd = -1, .journal_fd = -1, .folded_at = clock_ms()};
     for (enum checkpoint_part part = 0; part < PART_COUNT; part++)
@@ -98,7 +98,7 @@ static int replay_journal(struct checkpoint *checkpoint, struct bytes rest, stru
 int checkpoint_read(struct checkpoint *checkpoint, const char *source, struct position_taker taker,
                     struct error *error)
 {
-    struct buffer journal = {0};
+    struct buffer journal = {};
     int result = 0;
 
     checkpoint->document.source = source;

@@ -180,8 +180,8 @@ static int finish_pending(struct delivery *delivery, struct error *error)
 {
     struct bookmark change;
     struct pending pending = {.change = &change};
-    struct buffer room = {0};
-    struct timespec since = {0};
+    struct buffer room = {};
+    struct timespec since = {};
 
     if (pending_drop_ahead(delivery->checkpoint, error) < 0)
         return -1;
@@ -245,7 +245,7 @@ struct delivery *delivery_new(const struct delivery_options *options, struct err
     if (open_sinks(delivery, options, error) < 0 ||
         (options->checkpoint && finish_pending(delivery, error) < 0)) {
         delivery_free(delivery);
-        return NULL;
+        return nullptr;
     }
     delivery->exact = options->checkpoint && output->kind == SINK_LEDGER;
     delivery->drains = delivery->commits && output->kind == SINK_PIPE;
@@ -289,7 +289,7 @@ void delivery_shape_groups(const struct delivery *delivery, struct gather_rules 
                                                       : PLAIN_GROUP;
     rules->ripe_size = delivery->exact ? RIPE_STAGED_GROUP : rules->group_size;
     rules->splits = delivery->drains;
-    rules->keeps_places = delivery->checkpoint != NULL;
+    rules->keeps_places = delivery->checkpoint != nullptr;
 }
 
 int64_t delivery_pace_ms(const struct delivery *delivery)

@@ -11,11 +11,11 @@
 
 /* All of it outlives the delivery. */
 struct delivery_options {
-    const char *output;            /* a path, or NULL for stdout */
+    const char *output;            /* a path, or nullptr for stdout */
     const char *command;           /* --exec */
-    const char *rejects;           /* a path, or NULL for stderr */
+    const char *rejects;           /* a path, or nullptr for stderr */
     bool rejects_lazily;           /* do not create the file before there is one */
-    struct checkpoint *checkpoint; /* open, or NULL */
+    struct checkpoint *checkpoint; /* open, or nullptr */
     bool consume;
     struct bytes header;
     struct bytes eraser; /* see struct sink */

@@ -158,7 +158,7 @@ int document_read(const struct document *document, struct state *state, struct p
                   struct error *error)
 {
     struct reading reading = begin_reading(document);
-    bool found[MEMBER_OTHER] = {0};
+    bool found[MEMBER_OTHER] = {};
     int result = 0;
 
     for (struct bytes key; result == 0 && scroll_key(&reading.scroll, &key);) {

@@ -22,7 +22,7 @@ void durable_hasten(int fd)
 
 int durable_sync_name(const char *path, struct error *error)
 {
-    char *real = realpath(path, NULL);
+    char *real = realpath(path, nullptr);
     char *copy = real ? real : string_copy(path);
     const int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int result = 0;

@@ -16,7 +16,7 @@ struct share {
 
 void group_init(struct group *group)
 {
-    *group = (struct group){0};
+    *group = (struct group){};
     bookmark_init_change(&group->change);
 }
 
@@ -63,7 +63,7 @@ static struct share choose_share(const struct gatherer *gatherer, const struct o
         .written = (int64_t)outcome->written,
         .rejected = (int64_t)outcome->rejected,
     };
-    struct share share = {0};
+    struct share share = {};
 
     if (gatherer->mark == 0 && all.written < wanted && all.sizes[LANE_OUTPUT] <= room &&
         !(all.rejected && rules->stops_at_reject))
@@ -126,7 +126,7 @@ static void pass_parcels(struct group *group, struct gatherer *gatherer, const s
         if (!whole)
             break;
         if (keeps_places && parcel->stable_id.data)
-            *(int64_t *)table_put(&group->change.unconfirmed, parcel->stable_id, NULL) = now;
+            *(int64_t *)table_put(&group->change.unconfirmed, parcel->stable_id, nullptr) = now;
         gatherer->done = 0;
     }
     group->parcels = gatherer->parcels;
@@ -158,8 +158,8 @@ static void clear_outcome(struct gatherer *gatherer, struct outcome *outcome)
 enum gathered group_gather(struct group *group, struct gatherer *gatherer,
                            const struct batch *batch, struct outcome *outcome)
 {
-    struct buffer *const from[] = {
-        [LANE_REJECTS] = &outcome->rejects, [LANE_OUTPUT] = &outcome->records};
+    struct buffer *const from[] = {[LANE_REJECTS] = &outcome->rejects,
+                                   [LANE_OUTPUT] = &outcome->records};
     const size_t room =
         gatherer->rules.splits ? gatherer->rules.group_size - group_size(group) : SIZE_MAX;
     const struct share share = choose_share(gatherer, outcome, room);

@@ -57,7 +57,7 @@ static void draft_head(struct stage *stage, const struct pending *pending)
 
 static void complete_head(struct stage *stage, const struct pending *pending)
 {
-    struct buffer start = {0};
+    struct buffer start = {};
     char sum[SUM_SIZE + 1];
 
     write_appends(pending, &start);
@@ -181,14 +181,14 @@ static bool read_append(struct scroll *scroll, struct append *append)
                                                      : bytes_equal(key, BYTES("inode"))  ? &inode
                                                      : bytes_equal(key, BYTES("length")) ? &length
                                                                                          : &guard);
-    *append = (struct append){{(uint64_t)inode, length, (uint32_t)guard}, {NULL, (size_t)size}};
+    *append = (struct append){{(uint64_t)inode, length, (uint32_t)guard}, {nullptr, (size_t)size}};
     return sound && size >= 0 && length >= 0;
 }
 
 static bool read_head(struct bytes line, struct pending *pending)
 {
     struct scroll scroll = scroll_of_text(line);
-    struct buffer confirmed = {0};
+    struct buffer confirmed = {};
     bool sound = true;
 
     pending->commit = 0;

@@ -17,10 +17,10 @@ struct trace {
 
 static int find_trace(int fd, off_t start, struct bytes lines, struct trace *trace)
 {
-    struct buffer found = {0};
+    struct buffer found = {};
     const int result = io_read_at(fd, start, lines.size + 1, &found);
 
-    *trace = (struct trace){0};
+    *trace = (struct trace){};
     for (; trace->size < MIN(found.size, lines.size); trace->size++) {
         const uint8_t byte = found.data[trace->size];
 
@@ -37,7 +37,7 @@ static int find_trace(int fd, off_t start, struct bytes lines, struct trace *tra
  */
 static size_t whole_size(struct bytes lines, const struct trace *trace)
 {
-    const uint8_t *end = NULL;
+    const uint8_t *end = nullptr;
 
     if (trace->size && trace->is_last)
         end = memchr(lines.data + trace->size - 1, '\n', lines.size - trace->size + 1);
@@ -51,7 +51,7 @@ static int mend(const char *path, const struct ledger_mark *mark, struct bytes *
                 struct error *error)
 {
     const int fd = open(path, O_RDWR | O_CLOEXEC);
-    struct trace trace = {0};
+    struct trace trace = {};
     int result = fd >= 0 && ledger_mark_fits(fd, mark);
 
     if (result && find_trace(fd, mark->length, *lines, &trace) < 0)
@@ -99,8 +99,8 @@ static bool is_named_as_copy(const char *entry, const char *name)
 static int mend_rotated(const struct ledger *ledger, const struct stat *current,
                         struct append *append, struct timespec since, struct error *error)
 {
-    char *folder = realpath(ledger->path, NULL);
-    char *name = folder ? strrchr(folder, '/') : NULL;
+    char *folder = realpath(ledger->path, nullptr);
+    char *name = folder ? strrchr(folder, '/') : nullptr;
     int result = 0;
 
     if (!name)
@@ -157,7 +157,7 @@ int salvage(const struct ledger *ledger, struct append *append, struct timespec 
         return -1;
     /* Had the file just been truncated, the append went to its start. */
     if (same_inode && !found && !is_before(current.st_mtim, since) &&
-        mend(ledger->path, &(struct ledger_mark){0}, &append->lines, error) < 0)
+        mend(ledger->path, &(struct ledger_mark){}, &append->lines, error) < 0)
         return -1;
     if (!rotated && append->lines.size == before)
         notes_warn(ledger->notes,
@@ -174,5 +174,5 @@ int salvage_header(const struct ledger *ledger, struct error *error)
 
     if (fstat(ledger->fd, &file) < 0 || file.st_size > (off_t)header.size)
         return 0;
-    return mend(ledger->path, &(struct ledger_mark){0}, &header, error) < 0 ? -1 : 0;
+    return mend(ledger->path, &(struct ledger_mark){}, &header, error) < 0 ? -1 : 0;
 }

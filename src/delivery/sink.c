@@ -38,7 +38,7 @@ int sink_open_path(struct sink *sink, struct ledger ledger, bool lazy, struct er
 
 void sink_open_fd(struct sink *sink, int fd, const char *name, struct bytes header)
 {
-    struct stat file = {0};
+    struct stat file = {};
 
     fstat(fd, &file);
     *sink = (struct sink){.kind = SINK_DEVICE, .name = name, .fd = fd, .header = header};
@@ -116,7 +116,7 @@ static int write_lines(struct sink *sink, struct bytes lines, struct error *erro
 
 static int write_harmless(struct sink *sink, struct bytes lines, struct error *error)
 {
-    struct buffer shown = {0};
+    struct buffer shown = {};
 
     buffer_add(&shown, sink->eraser);
     terminal_write(lines, &shown);

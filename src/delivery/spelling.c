@@ -68,7 +68,7 @@ struct bytes spelling_read_key(struct bytes key, struct spelling_room *room)
         return key;
 
     char *plain =
-        memory_check(curl_easy_unescape(NULL, (const char *)key.data, (int)key.size, &size));
+        memory_check(curl_easy_unescape(nullptr, (const char *)key.data, (int)key.size, &size));
     room->name.size = 0;
     buffer_add(&room->name, bytes_at(plain, (size_t)size));
     curl_free(plain);

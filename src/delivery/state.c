@@ -8,7 +8,7 @@ enum { MOST_IDS = 1000 * 1000 };
 
 /* The longest that Pub/Sub keeps a message. A queue may keep one longer, but then only a run that
  * was killed and not repeated for so long can meet it again. */
-#define ID_LIFETIME (31 * SECONDS_PER_DAY * NS_PER_SECOND)
+constexpr int64_t ID_LIFETIME = 31 * SECONDS_PER_DAY * NS_PER_SECOND;
 
 static struct bytes next_id(struct bytes *list)
 {
@@ -61,7 +61,7 @@ void state_apply(struct state *state, const struct bookmark *change, struct byte
 
 bool state_read_positions(struct scroll *scroll, struct position_taker taker)
 {
-    struct spelling_room name_room = {0}, stamp_room = {0};
+    struct spelling_room name_room = {}, stamp_room = {};
     struct position position;
     bool sound = true;
 
@@ -76,7 +76,7 @@ bool state_read_positions(struct scroll *scroll, struct position_taker taker)
 
 bool state_read_ids(struct scroll *scroll, struct bookmark *bookmark)
 {
-    struct spelling_room room = {0};
+    struct spelling_room room = {};
     bool sound = true;
 
     scroll_enter(scroll);
@@ -86,7 +86,7 @@ bool state_read_ids(struct scroll *scroll, struct bookmark *bookmark)
             bytes_to_int64(scroll_value(scroll), &second) ? time_from_parts(second, 0) : NO_TIME;
 
         if ((sound = time != NO_TIME))
-            *(int64_t *)table_put(&bookmark->unconfirmed, spelling_read_key(key, &room), NULL) =
+            *(int64_t *)table_put(&bookmark->unconfirmed, spelling_read_key(key, &room), nullptr) =
                 time;
     }
     spelling_room_free(&room);
@@ -95,7 +95,7 @@ bool state_read_ids(struct scroll *scroll, struct bookmark *bookmark)
 
 static bool read_confirmed(struct bytes array, struct buffer *confirmed)
 {
-    struct spelling_room room = {0};
+    struct spelling_room room = {};
     bool sound = json_kind_of(array) == JSON_IS_ARRAY;
 
     for (struct bytes item; sound && (item = json_next_item(&array)).data;) {
@@ -103,7 +103,7 @@ static bool read_confirmed(struct bytes array, struct buffer *confirmed)
 
         buffer_add(confirmed, bytes_at(&id.size, sizeof id.size));
         buffer_add(confirmed, id);
-        sound = id.data != NULL;
+        sound = id.data != nullptr;
     }
     spelling_room_free(&room);
     return sound;
@@ -132,7 +132,7 @@ int64_t state_read_commit(struct scroll *scroll, struct bookmark *change, struct
 bool state_replay(struct state *state, struct bytes line)
 {
     struct scroll scroll = scroll_of_text(line);
-    struct buffer confirmed = {0};
+    struct buffer confirmed = {};
     struct bookmark change;
 
     bookmark_init_change(&change);

@@ -57,7 +57,7 @@ bool uptake_offer(struct uptake *uptake, struct bytes *lines)
 void uptake_add(struct uptake *uptake, struct group *group)
 {
     struct written_group *last =
-        uptake->groups.count ? fifo_at(&uptake->groups, uptake->groups.count - 1) : NULL;
+        uptake->groups.count ? fifo_at(&uptake->groups, uptake->groups.count - 1) : nullptr;
 
     /* Groups without output must not pile up behind a reader that has stalled. */
     if (last && last->end == uptake->written) {

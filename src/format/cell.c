@@ -10,7 +10,7 @@ enum { NARROWEST = 8 };
 
 void typesetter_open(struct typesetter *setter)
 {
-    *setter = (struct typesetter){.utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)};
+    *setter = (struct typesetter){.utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)};
 }
 
 void typesetter_close(struct typesetter *setter)

@@ -83,9 +83,8 @@ static void show_frame(const struct buffer *frame, size_t rows, struct buffer *o
         buffer_format(out, CURSOR_UP, count);
 }
 
-static int add(struct view *view, struct bytes lines, struct buffer *out, struct error *error)
+static int add(struct view *view, struct bytes lines, struct buffer *, struct error *error)
 {
-    (void)out;
     return counter_add(((struct chart *)view)->counter, lines, error);
 }
 
@@ -145,7 +144,7 @@ struct view *chart_view(const struct layout *layout)
 {
     struct chart *chart = memory_new(1, sizeof *chart);
 
-    *chart = (struct chart){.view = {add, tick, finish, destroy, NULL},
+    *chart = (struct chart){.view = {add, tick, finish, destroy, nullptr},
                             .layout = layout,
                             .counter = counter_new(),
                             .start_ms = clock_ms(),

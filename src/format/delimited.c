@@ -4,8 +4,8 @@
 #include "json/value.h"
 
 /* A semicolon or a tab is the separator in some spreadsheets. */
-static const bool CSV_NEEDS_QUOTES[UINT8_MAX + 1] = {
-    ['"'] = true, [','] = true, [';'] = true, ['\t'] = true, ['\n'] = true, ['\r'] = true};
+static const bool CSV_NEEDS_QUOTES[UINT8_MAX + 1] = {['"'] = true,  [','] = true,  [';'] = true,
+                                                     ['\t'] = true, ['\n'] = true, ['\r'] = true};
 
 static const uint8_t TSV_ESCAPES[UINT8_MAX + 1] = {
     ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\'] = '\\'};
@@ -88,7 +88,7 @@ static void write_raw_cell(struct bytes text, struct buffer *out)
 static inline void write_line(const struct bytes *values, size_t count, uint8_t separator,
                               cell_writer *write_cell, struct buffer *out)
 {
-    struct buffer scratch = {0};
+    struct buffer scratch = {};
 
     for (size_t i = 0; i < count; i++) {
         const enum json_kind kind = json_kind_of(values[i]);

@@ -68,8 +68,8 @@ void layout_write_header(const struct layout *layout, struct buffer *out)
 
     const size_t count = layout->count + added_count(layout);
     struct bytes *names = memory_new(count, sizeof *names);
-    struct buffer json = {0}, line = {0};
-    struct arena arena = {0};
+    struct buffer json = {}, line = {};
+    struct arena arena = {};
 
     for (size_t i = 0; i < count; i++) {
         json.size = 0;
@@ -107,7 +107,7 @@ struct view *layout_view(const struct layout *layout)
         return counting_view(layout);
     if (layout->format == FORMAT_TABLE)
         return grid_view(layout->to_terminal);
-    return layout->to_terminal ? terminal_view() : NULL;
+    return layout->to_terminal ? terminal_view() : nullptr;
 }
 
 bool layout_takes_json(const struct layout *layout)

@@ -24,7 +24,7 @@ int layout_check(const struct layout *layout, struct error *error);
 /* Adds the line that opens a file of these records, if the format has one. */
 void layout_write_header(const struct layout *layout, struct buffer *out);
 
-/* A new view, if the lines must pass through one; else NULL. `layout` outlives it. */
+/* A new view, if the lines must pass through one; else nullptr. `layout` outlives it. */
 struct view *layout_view(const struct layout *layout);
 
 /* Whether workers write ordinary lines of JSON. Otherwise they use `layout_write_fields`, or

@@ -21,7 +21,7 @@ struct column {
 };
 
 struct item {
-    struct column *column; /* NULL ends a record */
+    struct column *column; /* nullptr ends a record */
     struct cell cell;
 };
 
@@ -90,7 +90,7 @@ static void write_line(struct grid *grid, struct buffer *out)
         if (cell.text.size)
             end = out->size - (column->to_right || cell.width > width ? 0 : width - cell.width);
         cell_write_spaces(CELL_GAP, out);
-        column->cell = (struct cell){0};
+        column->cell = (struct cell){};
     }
     out->size = end;
     buffer_add_byte(out, '\n');
@@ -178,14 +178,13 @@ static void add_record(struct grid *grid, struct bytes record, struct buffer *ou
         add_member(grid, json_text_of(grid->members[2 * i], &grid->name), grid->members[2 * i + 1]);
     if (keys == 0)
         add_member(grid, BYTES("body"), record);
-    add_item(grid, (struct item){0});
+    add_item(grid, (struct item){});
 }
 
-static int add(struct view *view, struct bytes lines, struct buffer *out, struct error *error)
+static int add(struct view *view, struct bytes lines, struct buffer *out, struct error *)
 {
     struct grid *grid = (struct grid *)view;
 
-    (void)error;
     if (!lines.size)
         return 0;
     while (lines.size)
@@ -210,7 +209,7 @@ struct view *grid_view(bool to_terminal)
 {
     struct grid *grid = memory_new(1, sizeof *grid);
 
-    grid->view = (struct view){add, view_never_ticks, view_holds_nothing, destroy, NULL};
+    grid->view = (struct view){add, view_never_ticks, view_holds_nothing, destroy, nullptr};
     grid->to_terminal = to_terminal;
     grid->columns = TABLE_OF(struct column);
     typesetter_open(&grid->setter);

@@ -44,9 +44,8 @@ void terminal_write(struct bytes text, struct buffer *out)
     }
 }
 
-static int add(struct view *view, struct bytes lines, struct buffer *out, struct error *error)
+static int add(struct view *, struct bytes lines, struct buffer *out, struct error *)
 {
-    (void)view, (void)error;
     terminal_write(lines, out);
     return 0;
 }
@@ -60,6 +59,6 @@ struct view *terminal_view(void)
 {
     struct view *view = memory_new(1, sizeof *view);
 
-    *view = (struct view){add, view_never_ticks, view_holds_nothing, destroy, NULL};
+    *view = (struct view){add, view_never_ticks, view_holds_nothing, destroy, nullptr};
     return view;
 }

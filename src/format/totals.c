@@ -10,7 +10,7 @@ enum { PIECE_SIZE = 512 * KIB };
 struct totals {
     struct view view;
     struct layout records;
-    struct view *next; /* that the records pass through, or NULL */
+    struct view *next; /* that the records pass through, or nullptr */
     struct counter *counter;
     struct ranking ranking;
     size_t written; /* of the ranking */
@@ -76,9 +76,8 @@ static void begin_totals(struct view *view, struct buffer *out)
     totals->next->add(totals->next, buffer_view(&totals->lines), out, &unused);
 }
 
-static int add(struct view *view, struct bytes lines, struct buffer *out, struct error *error)
+static int add(struct view *view, struct bytes lines, struct buffer *, struct error *error)
 {
-    (void)out;
     return counter_add(((struct totals *)view)->counter, lines, error);
 }
 

@@ -26,15 +26,13 @@ struct view {
 };
 
 /* The `tick` and `finish` of a view that shows each record at once. */
-static inline int64_t view_never_ticks(struct view *view, struct buffer *out)
+static inline int64_t view_never_ticks(struct view *, struct buffer *)
 {
-    (void)view, (void)out;
     return MS_NEVER;
 }
 
-static inline void view_holds_nothing(struct view *view, struct buffer *out)
+static inline void view_holds_nothing(struct view *, struct buffer *)
 {
-    (void)view, (void)out;
 }
 
 #endif

@@ -36,7 +36,8 @@ void json_index_grow(struct json_index *index, size_t needed)
     index->closer_room = memory_resize(index->closer_room, index->capacity, sizeof *index->closers);
 }
 
-NOINLINE static struct json_scan scan_afresh(struct json_index *index, struct bytes text)
+[[gnu::noinline]]
+static struct json_scan scan_afresh(struct json_index *index, struct bytes text)
 {
     const struct json_scan scan = index->kernel->scan(text, index);
 
@@ -46,7 +47,7 @@ NOINLINE static struct json_scan scan_afresh(struct json_index *index, struct by
     index->repeats = false;
     json_repertoire_miss(&index->repertoire,
                          scan.status == JSON_VALID && json_node_nests(json_root(index)) ? index
-                                                                                        : NULL);
+                                                                                        : nullptr);
     return scan;
 }
 
@@ -54,7 +55,7 @@ struct json_scan json_index_scan(struct json_index *index, struct bytes text)
 {
     struct json_shape *root = index->repertoire.root;
     const struct shape_match match =
-        root ? index->kernel->match(text, root, index->room) : (struct shape_match){0};
+        root ? index->kernel->match(text, root, index->room) : (struct shape_match){};
 
     if (!match.size)
         return scan_afresh(index, text);

@@ -8,7 +8,7 @@
 #include "json/value.h"
 
 /* Offsets are 32 bits, and the scanner borrows one. */
-#define JSON_MAX_SIZE (1024 * MIB)
+constexpr size_t JSON_MAX_SIZE = 1024 * MIB;
 
 /* There is a mark for each key, value and closing bracket. One more ends a lone scalar. */
 struct json_index {

@@ -16,7 +16,7 @@ static inline struct bytes lines_next(struct bytes *rest)
         const uint8_t *newline = memchr(rest->data, '\n', rest->size);
         struct bytes line = bytes_between(rest->data, newline ? newline : bytes_end(*rest));
 
-        *rest = bytes_after(*rest, line.size + (newline != NULL));
+        *rest = bytes_after(*rest, line.size + (newline != nullptr));
         if (line.size && (line.data[0] > ' ' || bytes_trim(line).size)) {
             line.size -= line.data[line.size - 1] == '\r';
             return line;

@@ -2,6 +2,8 @@
  * which for numbers of everyday size is one multiplication, so there is no large table. */
 #include "json/number.h"
 
+#include <stdckdint.h>
+
 enum {
     FIVES_IN_A_WORD = 27,
     FIVES_IN_A_LIMB = 13,
@@ -67,7 +69,7 @@ static uint64_t word_at(const uint32_t *top, int shift)
 
 static struct wide far_power_of_ten(int exponent)
 {
-    uint32_t limbs[LIMBS] = {0};
+    uint32_t limbs[LIMBS] = {};
     const uint32_t *top = &limbs[LIMBS - 1];
 
     /* Powers of two only shift the bits, so fives will do. */
@@ -81,7 +83,7 @@ static struct wide far_power_of_ten(int exponent)
     const bool exact = exponent >= 0 && exponent <= 55;
     struct wide power = {word_at(top, shift), word_at(top - 2, shift)};
 
-    power.high += __builtin_add_overflow(power.low, (uint64_t)!exact, &power.low);
+    power.high += ckd_add(&power.low, power.low, (uint64_t)!exact);
     return power;
 }
 
@@ -101,8 +103,7 @@ static inline uint64_t scale(struct wide power, uint64_t number)
     struct wide product = product_of(power.high, number);
 
     if (UNLIKELY(power.low))
-        product.high +=
-            __builtin_add_overflow(product.low, product_of(power.low, number).high, &product.low);
+        product.high += ckd_add(&product.low, product.low, product_of(power.low, number).high);
     return product.high | (product.low > 1);
 }
 

@@ -20,7 +20,7 @@ void json_repertoire_free(struct json_repertoire *repertoire)
         (struct json_repertoire){.last_id = repertoire->last_id | (REPERTOIRE_MOST_SHAPES - 1)};
 }
 
-/* Where the new shape belongs in the tree. NULL if it is there already, or would have too many
+/* Where the new shape belongs in the tree. nullptr if it is there already, or would have too many
  * others tried before it. */
 static struct json_shape **find_branch(struct json_repertoire *repertoire,
                                        const struct json_shape *shape)
@@ -40,7 +40,7 @@ static struct json_shape **find_branch(struct json_repertoire *repertoire,
             tried++;
         }
         if (at == shape->fixed.size || tried == MOST_BRANCHES)
-            return NULL;
+            return nullptr;
     }
     return branch;
 }

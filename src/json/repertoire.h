@@ -20,7 +20,7 @@ struct json_repertoire {
 };
 
 /* Takes note of a value that had none, and may learn its shape or forget all the others. `index`
- * has the value as its root, or is NULL if that is no valid array or object. */
+ * has the value as its root, or is nullptr if that is no valid array or object. */
 void json_repertoire_miss(struct json_repertoire *repertoire, const struct json_index *index);
 
 /* Leaves it empty. Ids are not used again. */

@@ -4,5 +4,5 @@
 
 struct json_scan json_scan(struct bytes text)
 {
-    return kernel_best()->scan(text, NULL);
+    return kernel_best()->scan(text, nullptr);
 }

@@ -258,7 +258,7 @@ static void act_below(struct json_selection *selection, enum deed deed, uint32_t
     if (deed == DEED_GAP && is_wildcard(places[slot].step))
         return;
     if (places[slot].wanted)
-        act(selection, deed, slot, (struct json_node){0});
+        act(selection, deed, slot, (struct json_node){});
     FOR_EACH_CHILD (child, places, slot)
         act_below(selection, deed, child);
 }
@@ -358,7 +358,7 @@ static void visit(struct json_selection *selection, uint32_t slot, struct json_n
 void json_select_afresh(struct json_selection *selection, uint32_t root, struct json_node node)
 {
     const uint64_t shape_id = node.index->shape_id;
-    struct json_memo *memo = shape_id ? json_memo_for(selection, root, shape_id) : NULL;
+    struct json_memo *memo = shape_id ? json_memo_for(selection, root, shape_id) : nullptr;
 
     if (memo) {
         memo->root = node;

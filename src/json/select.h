@@ -83,7 +83,7 @@ struct json_selection {
     struct buffer *copies; /* by slot */
     struct buffer scratch;
     struct json_memo *memos; /* REPERTOIRE_MOST_SHAPES for each root */
-    struct json_memo *memo;  /* the one being made, or NULL */
+    struct json_memo *memo;  /* the one being made, or nullptr */
 };
 
 void json_selection_init(struct json_selection *selection, const struct json_selector *selector);

@@ -6,12 +6,9 @@
 
 enum { MOST_MARKS = 4096, MOST_TEXT = 64 * KIB };
 
-#define ROW_OF(byte)                                                                               \
-    {                                                                                              \
-        [0 ... sizeof shape_rows[0] - 1] = (byte)                                                  \
-    }
+#define ROW_OF(byte) {[0 ... sizeof shape_rows[0] - 1] = (byte)}
 
-_Alignas(sizeof shape_rows[0]) const uint8_t shape_rows[][BYTES_PADDING / 2] = {
+alignas(sizeof shape_rows[0]) const uint8_t shape_rows[][BYTES_PADDING / 2] = {
     [ROW_QUOTE] = ROW_OF('"'), [ROW_BACKSLASH] = ROW_OF('\\'), [ROW_SPACE] = ROW_OF(' '),
     [ROW_DOT] = ROW_OF('.'),   [ROW_SLASH] = ROW_OF('/'),      [ROW_ZERO] = ROW_OF('0'),
     [ROW_COLON] = ROW_OF(':'),
@@ -47,7 +44,7 @@ struct json_shape *json_shape_new(const struct json_index *index)
     uint32_t first_mark = 0;
 
     if (count > MOST_MARKS || text.size > MOST_TEXT)
-        return NULL;
+        return nullptr;
 
     struct json_shape *shape = memory_new(1, sizeof *shape);
     for (struct json_node node = root; node.mark < count; node.mark++) {

@@ -45,7 +45,7 @@ static inline size_t json_shape_marks(const struct json_shape *shape)
     return shape->offsets.size / sizeof(uint32_t);
 }
 
-/* The shape of the index's root, an array or object. NULL if that is too large to pay. */
+/* The shape of the index's root, an array or object. nullptr if that is too large to pay. */
 struct json_shape *json_shape_new(const struct json_index *index);
 void json_shape_free(struct json_shape *shape);
 

@@ -55,7 +55,7 @@ static int drive(CURLM *driver, struct deadline deadline, CURLcode *result, stru
         if (left == 0)
             return error_transient(error, "no answer in time; check the address and any firewall");
         curl_multi_poll(driver, &cancel, cancel.fd >= 0,
-                        left < 0 ? LONGEST_POLL_MS : MIN(left, LONGEST_POLL_MS), NULL);
+                        left < 0 ? LONGEST_POLL_MS : MIN(left, LONGEST_POLL_MS), nullptr);
     }
 
     const CURLMsg *done = curl_multi_info_read(driver, &running);

@@ -5,13 +5,13 @@
 
 #include <stdlib.h>
 
-#define DEFAULT_MOST MIB
-#define RECEIVE_SIZE (256L * 1024)
-#define LONGEST_POLL_MS 60000
+constexpr size_t DEFAULT_MOST = MIB;
+constexpr long RECEIVE_SIZE = 256 * 1024;
+constexpr int64_t LONGEST_POLL_MS = 60000;
 
 struct http {
     char *ca_file;
-    CURLM *multi; /* NULL until the first request */
+    CURLM *multi; /* nullptr until the first request */
 };
 
 /* Where a URL leads. */
@@ -51,7 +51,7 @@ static void target_free(struct target *target)
 /* For the caller to free; empty if the URL has no such part. */
 static char *url_part(CURLU *url, CURLUPart which)
 {
-    char *part = NULL;
+    char *part = nullptr;
 
     curl_url_get(url, which, &part, 0);
     char *copy = string_copy(part ? part : "");
@@ -93,7 +93,7 @@ static int target_parse(struct target *target, const char *url, enum http_trust 
 
 int http_check_url(const char *url, enum http_trust trust, struct error *error)
 {
-    struct target target = {0};
+    struct target target = {};
     const int result = target_parse(&target, url, trust, error);
 
     target_free(&target);
@@ -104,7 +104,7 @@ struct http *http_new(const char *ca_file)
 {
     struct http *http = memory_new(1, sizeof *http);
 
-    http->ca_file = ca_file ? string_copy(ca_file) : NULL;
+    http->ca_file = ca_file ? string_copy(ca_file) : nullptr;
     return http;
 }
 
@@ -187,7 +187,7 @@ static void configure_connection(struct exchange *exchange)
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
     if (exchange->http->ca_file) {
         curl_easy_setopt(easy, CURLOPT_CAINFO, exchange->http->ca_file);
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, nullptr);
     }
 }
 
@@ -219,7 +219,7 @@ static int launch(struct exchange *exchange, const struct http_request *request,
     /* The global set-up counts its callers, and is safe from any thread since libcurl 7.84. */
     if (!http->multi && curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK)
         http->multi = curl_multi_init();
-    exchange->easy = http->multi ? curl_easy_init() : NULL;
+    exchange->easy = http->multi ? curl_easy_init() : nullptr;
     if (exchange->easy) {
         configure_connection(exchange);
         configure_request(exchange, request);
@@ -240,7 +240,7 @@ struct http_reply *http_start(struct http *http, const struct http_request *requ
     if (target_parse(&exchange->target, request->url, trust, error) ||
         add_headers(exchange, request, error) || launch(exchange, request, error)) {
         http_reply_free(&exchange->reply);
-        return NULL;
+        return nullptr;
     }
     return &exchange->reply;
 }
@@ -266,7 +266,7 @@ static void collect_results(struct http *http)
     int left;
 
     for (const CURLMsg *message; (message = curl_multi_info_read(http->multi, &left));) {
-        char *context = NULL;
+        char *context = nullptr;
 
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &context);
         struct exchange *exchange = (void *)context;
@@ -297,7 +297,7 @@ static int await_activity(struct exchange *exchange, struct deadline deadline, s
         return error_transient(error, "%s: timed out", exchange->target.host);
 
     const CURLMcode code = curl_multi_poll(exchange->http->multi, &cancel, cancel.fd >= 0,
-                                           (int)MIN(left_ms, LONGEST_POLL_MS), NULL);
+                                           (int)MIN(left_ms, LONGEST_POLL_MS), nullptr);
     if (code != CURLM_OK)
         return error_set(error, STATUS_FAILED, "libcurl: %s", curl_multi_strerror(code));
     return cancel.revents ? error_cancelled(error) : 0;
@@ -369,7 +369,7 @@ struct http_reply *http_fetch(struct http *http, const struct http_request *requ
     if (reply && http_read_all(reply, deadline, error) == 0)
         return reply;
     http_reply_free(reply);
-    return NULL;
+    return nullptr;
 }
 
 const char *http_reply_header(const struct http_reply *reply, const char *name)
@@ -378,7 +378,7 @@ const char *http_reply_header(const struct http_reply *reply, const char *name)
     struct curl_header *header;
 
     if (curl_easy_header(exchange->easy, name, 0, CURLH_HEADER, -1, &header) != CURLHE_OK)
-        return NULL;
+        return nullptr;
     return header->value;
 }
 

@@ -10,7 +10,7 @@
 
 struct http_header {
     const char *name;
-    const char *value; /* NULL leaves the header out. Control characters are refused. */
+    const char *value; /* nullptr leaves the header out. Control characters are refused. */
 };
 
 enum http_trust {
@@ -25,8 +25,8 @@ struct http_request {
     const struct http_header *headers;
     size_t header_count;
     struct bytes body;           /* POST if present, else GET; a form unless a header says other */
-    const char *user, *password; /* basic authentication, if `user` is not NULL */
-    const char *bearer;          /* a token, or NULL */
+    const char *user, *password; /* basic authentication, if `user` is not nullptr */
+    const char *bearer;          /* a token, or nullptr */
     enum http_trust trust;
     size_t most; /* of the body; 0 means 1 MiB */
 };
@@ -39,13 +39,13 @@ struct http_reply {
 /* Keeps connections for reuse. It costs nothing until the first request. */
 struct http;
 
-/* `ca_file` replaces the system's authorities; it may be NULL. */
+/* `ca_file` replaces the system's authorities; it may be nullptr. */
 struct http *http_new(const char *ca_file);
 
 /* Its replies must be freed first. */
 void http_free(struct http *http);
 
-/* A whole exchange. Any status is a reply: see `http_check_status`. NULL if none came: that is
+/* A whole exchange. Any status is a reply: see `http_check_status`. nullptr if none came: that is
  * ERROR_TRANSIENT where the network may recover. A body larger than `most` is a failure. */
 struct http_reply *http_fetch(struct http *http, const struct http_request *request,
                               struct deadline deadline, struct error *error);
@@ -59,7 +59,7 @@ struct http_reply *http_start(struct http *http, const struct http_request *requ
  * running out of time leaves the exchange usable. */
 int http_read_all(struct http_reply *reply, struct deadline deadline, struct error *error);
 
-/* The value of a reply header, or NULL. Valid until the next call on this reply. */
+/* The value of a reply header, or nullptr. Valid until the next call on this reply. */
 const char *http_reply_header(const struct http_reply *reply, const char *name);
 
 /* 0 for a status of 2xx. Otherwise "HOST answered 503": STATUS_DENIED for 401 and 403,

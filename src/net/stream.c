@@ -14,7 +14,7 @@
 struct stream {
     int fd;
     char *name;
-    SSL *tls; /* NULL if plain */
+    SSL *tls; /* nullptr if plain */
     const char *if_not_tls;
     short read_needs, write_needs; /* poll events */
     bool starved;                  /* the last read gave nothing */
@@ -111,7 +111,7 @@ struct stream *stream_open(const struct stream_target *target, struct deadline d
         return stream;
     error_prefix(error, "%s", stream->name);
     stream_close(stream);
-    return NULL;
+    return nullptr;
 }
 
 void stream_close(struct stream *stream)

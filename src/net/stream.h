@@ -13,9 +13,9 @@ struct stream_target {
     uint16_t port;
     bool tls; /* the chain and the host name are always checked */
     struct tls_files files;
-    const char *alpn;       /* a protocol that the server must agree to, such as "h2", or NULL */
+    const char *alpn;       /* a protocol that the server must agree to, such as "h2", or nullptr */
     bool proxied;           /* tunnel TLS through $https_proxy, unless $no_proxy says otherwise */
-    const char *if_not_tls; /* advice for when the server does not speak TLS, or NULL */
+    const char *if_not_tls; /* advice for when the server does not speak TLS, or nullptr */
 };
 
 struct stream;

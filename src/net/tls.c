@@ -47,14 +47,14 @@ static SSL_CTX *new_context(const struct tls_files *files, struct error *error)
     SSL_CTX *context = SSL_CTX_new(TLS_client_method());
     if (!context) {
         error_set(error, STATUS_FAILED, "cannot start TLS: %s", reason_of(ERR_peek_error()));
-        return NULL;
+        return nullptr;
     }
     if (load_files(context, files, error) < 0) {
         SSL_CTX_free(context);
-        return NULL;
+        return nullptr;
     }
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
     SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
     /* Every protocol above us frames its own messages, so a cut cannot pass for an end. */
     SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF);
@@ -85,7 +85,7 @@ static bool expect_host(SSL *session, const char *host)
 
 static void offer_protocol(SSL *session, const char *alpn)
 {
-    struct buffer list = {0};
+    struct buffer list = {};
 
     buffer_add_byte(&list, (uint8_t)strlen(alpn));
     buffer_add_string(&list, alpn);
@@ -98,7 +98,7 @@ SSL *tls_new(const struct tls_files *files, const char *host, const char *alpn, 
     SSL_CTX *context = new_context(files, error);
 
     if (!context)
-        return NULL;
+        return nullptr;
     /* Like curl, trust what the file holds even if it is not a root. */
     if (files->ca)
         X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
@@ -110,7 +110,7 @@ SSL *tls_new(const struct tls_files *files, const char *host, const char *alpn, 
     if (!session || !expect_host(session, host)) {
         SSL_free(session);
         error_set(error, STATUS_USAGE, "no certificate can be checked against this host name");
-        return NULL;
+        return nullptr;
     }
     if (alpn)
         offer_protocol(session, alpn);

@@ -28,8 +28,8 @@ bool url_is_url(const char *text)
     return length > 0 && bytes_start_with(bytes_of(text + length), BYTES("://"));
 }
 
-/* The @ that ends USER[:PASSWORD], or NULL. People paste passwords unescaped, so where a colon may
- * have begun one, it is the last @ that leaves a host and a path behind it. */
+/* The @ that ends USER[:PASSWORD], or nullptr. People paste passwords unescaped, so where a colon
+ * may have begun one, it is the last @ that leaves a host and a path behind it. */
 static const char *find_login_end(const char *rest)
 {
     const size_t before_slash = strcspn(rest, "/");
@@ -46,7 +46,7 @@ static const char *find_login_end(const char *rest)
 
     const char *past_digits = colon + 1 + strspn(colon + 1, "0123456789");
     const bool is_port = past_digits > colon + 1 && strchr("/,]", *past_digits);
-    return is_port ? NULL : strrchr(rest, '@');
+    return is_port ? nullptr : strrchr(rest, '@');
 }
 
 struct bytes url_find_password(const char *text)
@@ -72,7 +72,7 @@ void url_parse(const char *text, struct url *url)
         struct bytes login = bytes_at(rest, (size_t)(login_end - rest));
 
         url->user = url_unescape(bytes_split(&login, ':'));
-        url->password = login.data ? url_unescape(login) : NULL;
+        url->password = login.data ? url_unescape(login) : nullptr;
         rest = login_end + 1;
     }
 
@@ -88,7 +88,7 @@ void url_free(struct url *url)
     string_wipe(url->password);
     free(url->hosts);
     free(url->path);
-    *url = (struct url){0};
+    *url = (struct url){};
 }
 
 char *url_unescape(struct bytes text)
@@ -101,7 +101,7 @@ char *url_unescape(struct bytes text)
         long escaped = 0;
 
         if (at[0] == '%' && text.size - i > 2 && isxdigit(at[1]) && isxdigit(at[2]))
-            escaped = strtol((const char[]){(char)at[1], (char)at[2], '\0'}, NULL, 16);
+            escaped = strtol((const char[]){(char)at[1], (char)at[2], '\0'}, nullptr, 16);
         plain[size++] = (char)(escaped ? escaped : at[0]);
         i += escaped ? 2 : 0;
     }
@@ -137,7 +137,7 @@ static int parse_host(struct bytes text, struct host *host, struct error *error)
 
 int hosts_parse(const char *list, uint16_t default_port, struct hosts *hosts, struct error *error)
 {
-    *hosts = (struct hosts){0};
+    *hosts = (struct hosts){};
     for (struct bytes rest = bytes_of(list); rest.data;) {
         struct host host = {.port = default_port};
 
@@ -156,7 +156,7 @@ void hosts_free(struct hosts *hosts)
     for (size_t i = 0; i < hosts->count; i++)
         free(hosts->items[i].name);
     free(hosts->items);
-    *hosts = (struct hosts){0};
+    *hosts = (struct hosts){};
 }
 
 bool host_is_loopback(const char *name)

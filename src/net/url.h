@@ -7,7 +7,7 @@
 
 struct url {
     char *scheme;
-    char *user, *password; /* unescaped; NULL if absent */
+    char *user, *password; /* unescaped; nullptr if absent */
     char *hosts;           /* as typed; may be empty */
     char *path;            /* as typed, without the first slash; may be empty */
 };

@@ -18,8 +18,8 @@ struct conveyor *conveyor_new(struct gather_rules rules, struct error *error)
 {
     struct conveyor *conveyor = memory_new(1, sizeof *conveyor);
 
-    pthread_mutex_init(&conveyor->lock, NULL);
-    pthread_cond_init(&conveyor->emptied, NULL);
+    pthread_mutex_init(&conveyor->lock, nullptr);
+    pthread_cond_init(&conveyor->emptied, nullptr);
     conveyor->gatherer.rules = rules;
     group_init(&conveyor->groups[0]);
     group_init(&conveyor->groups[1]);
@@ -27,7 +27,7 @@ struct conveyor *conveyor_new(struct gather_rules rules, struct error *error)
     if (bell_open(&conveyor->bell, error) == 0)
         return conveyor;
     conveyor_free(conveyor);
-    return NULL;
+    return nullptr;
 }
 
 void conveyor_free(struct conveyor *conveyor)
@@ -106,7 +106,7 @@ void conveyor_seal(struct conveyor *conveyor, bool discard)
 
 struct group *conveyor_take(struct conveyor *conveyor, bool patient, bool *ended)
 {
-    struct group *group = NULL;
+    struct group *group = nullptr;
 
     /* `filling` changes only here, so the other group is ours without the lock. */
     struct group *spare = &conveyor->groups[conveyor->filling == &conveyor->groups[0]];

@@ -30,7 +30,7 @@ void conveyor_end_batch(struct conveyor *conveyor);
 void conveyor_seal(struct conveyor *conveyor, bool discard);
 
 /* The next group, which lasts until the next call; never waits. If `patient`, a group that could
- * still grow is held back. With NULL, `*ended` says that none will come; if one may, the bell
+ * still grow is held back. With nullptr, `*ended` says that none will come; if one may, the bell
  * rings when it is worth asking again. */
 struct group *conveyor_take(struct conveyor *conveyor, bool patient, bool *ended);
 const struct bell *conveyor_bell(const struct conveyor *conveyor);

@@ -11,7 +11,7 @@
 struct courier {
     struct conveyor *conveyor;
     struct delivery *delivery;
-    struct view *view;  /* may be NULL */
+    struct view *view;  /* may be nullptr */
     atomic_bool reopen; /* set it, then ring the conveyor's bell */
 
     struct error view_error; /* the status is STATUS_OK unless the view ended the run */

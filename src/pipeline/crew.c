@@ -46,8 +46,8 @@ struct crew *crew_new(const struct crew_options *options)
     crew->finished = memory_new(crew->task_count, sizeof *crew->finished);
     for (size_t i = 1; i < crew->task_count; i++)
         crew->tasks[i - 1].next_spare = &crew->tasks[i];
-    pthread_mutex_init(&crew->lock, NULL);
-    pthread_cond_init(&crew->turned, NULL);
+    pthread_mutex_init(&crew->lock, nullptr);
+    pthread_cond_init(&crew->turned, nullptr);
     return crew;
 }
 
@@ -110,13 +110,13 @@ static void conclude(const struct crew_options *options, struct task *task)
 }
 
 /* Concludes the task if its turn has come, and then those that were left waiting for it. Returns a
- * spare one; `task` is NULL at the start. */
+ * spare one; `task` is nullptr at the start. */
 static struct task *exchange(struct crew *crew, struct task *task)
 {
     pthread_mutex_lock(&crew->lock);
     if (task && task->turn != crew->turn) {
         crew->finished[task->turn % crew->task_count] = task;
-        task = NULL;
+        task = nullptr;
     }
     while (task) {
         pthread_mutex_unlock(&crew->lock);
@@ -127,7 +127,7 @@ static struct task *exchange(struct crew *crew, struct task *task)
 
         struct task **next = &crew->finished[++crew->turn % crew->task_count];
         task = *next;
-        *next = NULL;
+        *next = nullptr;
         pthread_cond_broadcast(&crew->turned);
     }
     while (!crew->spare)
@@ -141,7 +141,7 @@ static struct task *exchange(struct crew *crew, struct task *task)
 void crew_work(struct crew *crew)
 {
     const struct crew_options *options = &crew->options;
-    struct worker worker = {crew, exchange(crew, NULL)};
+    struct worker worker = {crew, exchange(crew, nullptr)};
     struct transform *transform = transform_new(
         options->recipe, feed_deadline(options->feed, MS_NEVER).cancel_fd, spill, &worker);
 

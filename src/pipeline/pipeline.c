@@ -67,13 +67,13 @@ static void *run_source(void *argument)
                                          : source->type->run)(source, pipeline->feed, &error) < 0)
         fail(pipeline, &error);
     feed_end(pipeline->feed);
-    return NULL;
+    return nullptr;
 }
 
 static void *run_worker(void *argument)
 {
     crew_work(((struct pipeline *)argument)->crew);
-    return NULL;
+    return nullptr;
 }
 
 static void report_committed(void *context, uint64_t parcels)
@@ -107,13 +107,13 @@ static void *run_delivery(void *argument)
 
     feed_finish(pipeline->feed);
     for (size_t i = 0; i < pipeline->thread_count; i++)
-        pthread_join(pipeline->threads[i], NULL);
+        pthread_join(pipeline->threads[i], nullptr);
     if ((result == 0 || pipeline->reader_gone) &&
         delivery_close(delivery, result == 0 && !has_failed(pipeline), &error) < 0)
         fail(pipeline, &error);
     pipeline->ended = true;
     bell_ring(&pipeline->attention);
-    return NULL;
+    return nullptr;
 }
 
 /* Stops the source if a time limit has passed. Returns when to look again. */
@@ -168,7 +168,7 @@ static int start_thread(pthread_t *thread, void *(*run)(void *), struct pipeline
 {
     struct error error;
 
-    if ((errno = pthread_create(thread, NULL, run, pipeline)) == 0)
+    if ((errno = pthread_create(thread, nullptr, run, pipeline)) == 0)
         return 0;
     error_system(&error, STATUS_FAILED, "cannot start a thread");
     fail(pipeline, &error);
@@ -193,7 +193,7 @@ static void run_threads(struct pipeline *pipeline)
     signals_restore(&before);
     if (started == 0) {
         supervise(pipeline);
-        pthread_join(delivery_thread, NULL);
+        pthread_join(delivery_thread, nullptr);
     } else {
         run_delivery(pipeline); /* only to wind the others down */
     }
@@ -236,7 +236,7 @@ int pipeline_run(const struct plan *plan, struct ending *ending, struct error *e
 {
     struct pipeline pipeline = {.plan = plan, .lock = PTHREAD_MUTEX_INITIALIZER};
 
-    *ending = (struct ending){0};
+    *ending = (struct ending){};
     if (assemble(&pipeline, &pipeline.failure) == 0) {
         run_threads(&pipeline);
         ending->tally = conveyor_tally(pipeline.conveyor);

@@ -150,11 +150,11 @@ struct recipe *recipe_new(const struct recipe_options *options, struct error *er
 
     recipe->options = *options;
     recipe->paths = paths_new();
-    pthread_mutex_init(&recipe->survey_lock, NULL);
+    pthread_mutex_init(&recipe->survey_lock, nullptr);
     if (parse_decoding(recipe, error) < 0 || parse_query(recipe, error) < 0 ||
         choose_layout(recipe, error) < 0 || narrow_plan(recipe, error) < 0) {
         recipe_free(recipe);
-        return NULL;
+        return nullptr;
     }
     survey_init(&recipe->survey, recipe->paths);
     return recipe;

@@ -7,7 +7,7 @@
 #include "base/window.h"
 #include "format/format.h"
 
-/* Texts are the options as typed, NULL if not given. All of it outlives the recipe. */
+/* Texts are the options as typed, nullptr if not given. All of it outlives the recipe. */
 struct recipe_options {
     const char *decode, *schema, *body, *explode, *where;
     const char *registry;           /* a URL without its password */
@@ -22,7 +22,7 @@ struct recipe_options {
     bool to_terminal;
     bool rejects_among_records;  /* --rejects - */
     bool needs_a_field;          /* a message with none of the body fields asked for is a reject */
-    const struct window *window; /* drop what lies outside it; NULL if the source does that */
+    const struct window *window; /* drop what lies outside it; nullptr if the source does that */
     size_t max_size;
     int64_t timeout_ms; /* for the registry */
 };
@@ -36,7 +36,7 @@ void recipe_free(struct recipe *recipe);
 /* The line that opens a file of these records, as in CSV; empty for other formats. */
 struct bytes recipe_header(const struct recipe *recipe);
 
-/* A new view, for the caller to free, if the records must pass through one; else NULL. */
+/* A new view, for the caller to free, if the records must pass through one; else nullptr. */
 struct view *recipe_view(const struct recipe *recipe);
 
 /* Once every transform is freed: notes each field that no record had. */

@@ -17,7 +17,7 @@ struct recipe {
     struct bytes *avro_names;
 
     struct paths *paths; /* those of the condition and of the fields */
-    struct where *where; /* may be NULL */
+    struct where *where; /* may be nullptr */
     struct fields fields;
     bool where_reads_body;
     bool needs_a_field;

@@ -18,7 +18,7 @@ void recorder_init(struct recorder *recorder, struct recipe *recipe, struct erro
         .error = error,
         .most_output = (size_t)MIN(MAX(most_output, LEAST_OUTPUT), UINT32_MAX),
         .writes_json = layout_takes_json(&recipe->layout),
-        .filter = recipe->where ? filter_new(recipe->where) : NULL,
+        .filter = recipe->where ? filter_new(recipe->where) : nullptr,
         .columns = memory_new(recipe->fields.count + 1, sizeof *recorder->columns),
     };
     recorder->only_copies = recipe->fields.count &&
@@ -83,8 +83,9 @@ static void write_body(const struct body *body, struct buffer *out)
         json_write_binary(out, body->bytes);
 }
 
-NOINLINE static enum unwrapped select_meta(struct recorder *recorder, const struct message *message,
-                                           const struct body *body)
+[[gnu::noinline]]
+static enum unwrapped select_meta(struct recorder *recorder, const struct message *message,
+                                  const struct body *body)
 {
     recorder->meta.size = 0;
     meta_write(&recorder->meta, recorder->recipe->paths->meta_keys, message, encoding_of(body));
@@ -106,7 +107,8 @@ static bool holds_paths(const struct recipe *recipe, const struct body *body)
 }
 
 /* A condition on metadata alone may drop the message first. */
-NOINLINE static enum unwrapped reject_shape(struct recorder *recorder, const struct body *body)
+[[gnu::noinline]]
+static enum unwrapped reject_shape(struct recorder *recorder, const struct body *body)
 {
     const struct recipe *recipe = recorder->recipe;
 
@@ -143,7 +145,8 @@ static void select_body(struct recorder *recorder, const struct body *body)
     }
 }
 
-NOINLINE static void survey_record(struct recorder *recorder, const struct body *body)
+[[gnu::noinline]]
+static void survey_record(struct recorder *recorder, const struct body *body)
 {
     if (!survey_add(&recorder->survey, recorder->selection.values))
         return;
@@ -260,7 +263,7 @@ const struct stencil *recorder_stencil(struct recorder *recorder, const struct j
     if (stencil->shape_id != index->shape_id)
         stencil_make(stencil, &recorder->recipe->fields, &recorder->selection, index->shape_id,
                      write_model, recorder);
-    return stencil->cuts.size ? stencil : NULL;
+    return stencil->cuts.size ? stencil : nullptr;
 }
 
 void record_write_reject(struct buffer *out, const struct message *message, const char *cause)

@@ -18,7 +18,7 @@ struct recorder {
     bool only_copies; /* a record is fields as they stand, from any body that can hold them */
 
     struct json_selection selection;
-    struct filter *filter; /* may be NULL */
+    struct filter *filter; /* may be nullptr */
     struct survey survey;
     struct bytes *columns;
     struct stencil stencil;
@@ -48,7 +48,7 @@ static inline void recorder_begin(struct recorder *recorder, struct buffer *out)
 body_taker recorder_take;
 
 /* Under `only_copies`, once the index's root has been given a record: the stencil for other lines
- * of its shape, or NULL. */
+ * of its shape, or nullptr. */
 const struct stencil *recorder_stencil(struct recorder *recorder, const struct json_index *index);
 
 /* True if the user asked for a part of the source that the message is known not to be in. */

@@ -25,7 +25,7 @@ void signals_die(int number)
     signal(number, SIG_DFL);
     sigemptyset(&only);
     sigaddset(&only, number);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
     raise(number);
     _exit(128 + number); /* process 1 of a container is immune to its own signals */
 }
@@ -57,18 +57,18 @@ void signals_catch(const struct bell *bell, unsigned grace_seconds, bool hangup_
     signals.grace_seconds = grace_seconds;
     signals.hangup_reopens = hangup_reopens;
     sigfillset(&action.sa_mask);
-    sigaction(SIGALRM, &action, NULL);
+    sigaction(SIGALRM, &action, nullptr);
     for (size_t i = 0; i < COUNT_OF(stopping); i++) {
-        sigaction(stopping[i], NULL, &inherited);
+        sigaction(stopping[i], nullptr, &inherited);
         /* nohup and a shell's & ask us not to die of these. */
         if (inherited.sa_handler != SIG_IGN || (stopping[i] == SIGHUP && hangup_reopens))
-            sigaction(stopping[i], &action, NULL);
+            sigaction(stopping[i], &action, nullptr);
     }
 }
 
 void signals_forget_bell(void)
 {
-    signals.bell = NULL;
+    signals.bell = nullptr;
 }
 
 int signals_caught(void)
@@ -95,5 +95,5 @@ sigset_t signals_block(void)
 
 void signals_restore(const sigset_t *before)
 {
-    pthread_sigmask(SIG_SETMASK, before, NULL);
+    pthread_sigmask(SIG_SETMASK, before, nullptr);
 }

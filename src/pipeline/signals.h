@@ -23,6 +23,7 @@ bool signals_take_hangup(void);
 sigset_t signals_block(void);
 void signals_restore(const sigset_t *before);
 
-_Noreturn void signals_die(int number);
+[[noreturn]]
+void signals_die(int number);
 
 #endif

@@ -54,7 +54,7 @@ static void describe_first(struct outcome *outcome, const struct message *messag
 {
     /* The end of a long name says most, and leaves room for the cause. */
     const size_t cut = message->source.size - MIN(message->source.size, SOURCE_SHOWN);
-    struct buffer text = {0};
+    struct buffer text = {};
 
     if (message->source.size)
         buffer_format(&text, "%s%.*s, ", cut ? "..." : "",

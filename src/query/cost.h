@@ -9,7 +9,7 @@
 
 enum { MOST_WEIGHT = 4000 };
 
-#define UNBOUNDED SIZE_MAX
+constexpr size_t UNBOUNDED = SIZE_MAX;
 
 struct cost {
     size_t weight; /* atoms, once regcomp has copied them for each repeat */

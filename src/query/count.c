@@ -25,7 +25,7 @@ struct counter {
     struct buffer rows;
     int64_t total;
     struct buffer plain, other, text;
-    uint32_t *order; /* of the groups, or NULL if they came in order */
+    uint32_t *order; /* of the groups, or nullptr if they came in order */
     int64_t ranked_total;
 };
 
@@ -185,7 +185,7 @@ static void sort_by_byte(struct counter *counter, unsigned shift)
 {
     const struct group *groups = counter->groups;
     uint32_t *sorted = memory_new(counter->count, sizeof *sorted);
-    size_t starts[UINT8_MAX + 1] = {0}, end = counter->count;
+    size_t starts[UINT8_MAX + 1] = {}, end = counter->count;
 
     for (size_t i = 0; i < counter->count; i++)
         starts[(uint8_t)(groups[i].count >> shift)]++;
@@ -207,7 +207,7 @@ static void sort(struct counter *counter)
     bool in_order = true;
 
     free(counter->order);
-    counter->order = NULL;
+    counter->order = nullptr;
     for (size_t i = 0; i < counter->count; i++) {
         bits |= groups[i].count;
         in_order &= i == 0 || groups[i - 1].count >= groups[i].count;

@@ -6,7 +6,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-enum { MOST_GROUPS = 1000000 };
+enum { MOST_GROUPS = 1'000'000 };
 
 struct tally {
     struct bytes row; /* as it was first spelled; padded */

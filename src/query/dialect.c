@@ -254,7 +254,7 @@ int dialect_translate(struct bytes source, struct dialect *dialect, struct error
     struct translator from = {.rest = source,
                               .out = &dialect->text,
                               .error = error,
-                              .groups[0].cost = cost_open_group((struct cost){0})};
+                              .groups[0].cost = cost_open_group((struct cost){})};
 
     *dialect = (struct dialect){.is_ascii = true};
     for (size_t i = 0; i < source.size; i++) {

@@ -40,7 +40,7 @@ int fields_add(struct fields *fields, struct paths *paths, const char *option, c
                struct error *error)
 {
     for (struct bytes rest = bytes_at(list, strlen(list));; rest = bytes_after(rest, 1)) {
-        struct field field = {0};
+        struct field field = {};
         bool added;
 
         if (parse_field(&field, paths, &rest, error) < 0)
@@ -68,5 +68,5 @@ void fields_free(struct fields *fields)
         buffer_free(&fields->items[i].key);
     free(fields->items);
     table_free(&fields->names);
-    *fields = (struct fields){0};
+    *fields = (struct fields){};
 }

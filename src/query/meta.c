@@ -2,10 +2,7 @@
 
 #include "json/writer.h"
 
-#define KEY(name)                                                                                  \
-    {                                                                                              \
-        "\"" name "\":", sizeof(name) + 2                                                          \
-    }
+#define KEY(name) {"\"" name "\":", sizeof(name) + 2}
 
 /* Each name as it is written: quoted, and with its colon. */
 static const struct {

@@ -1,6 +1,6 @@
 #include "query/numeral.h"
 
-#define LARGEST_EXPONENT INT64_C(1000000000000000000)
+constexpr int64_t LARGEST_EXPONENT = 1'000'000'000'000'000'000;
 
 enum { MOST_ZEROS_WRITTEN = 30 };
 

@@ -32,7 +32,7 @@ struct pattern {
     regex_t forms[FORM_COUNT];
     bool is_compiled[FORM_COUNT];
     struct buffer subject;
-    struct answer *answers; /* by hash; NULL until needed */
+    struct answer *answers; /* by hash; nullptr until needed */
 };
 
 static int compile(struct pattern *pattern, unsigned form)
@@ -53,7 +53,7 @@ static int prepare(struct pattern *pattern, struct bytes source, struct error *e
 
     if (dialect_translate(source, &pattern->dialect, error) < 0)
         return -1;
-    pattern->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    pattern->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
     if (!pattern->utf8)
         return error_system(error, STATUS_FAILED, "patterns need the locale C.UTF-8");
 
@@ -73,7 +73,7 @@ struct pattern *pattern_new(struct bytes source, struct error *error)
     if (prepare(pattern, source, error) == 0)
         return pattern;
     pattern_free(pattern);
-    return NULL;
+    return nullptr;
 }
 
 struct pattern *pattern_copy(const struct pattern *original)
@@ -119,15 +119,15 @@ static unsigned take_subject(struct pattern *pattern, struct bytes text)
 static bool execute(struct pattern *pattern, struct bytes text)
 {
     const unsigned form = take_subject(pattern, text);
-    const locale_t before = form & FORM_UTF8 ? uselocale(pattern->utf8) : NULL;
+    const locale_t before = form & FORM_UTF8 ? uselocale(pattern->utf8) : nullptr;
     int status = pattern->is_compiled[form] ? 0 : compile(pattern, form);
 
     if (status == 0)
-        status = regexec(&pattern->forms[form], (const char *)pattern->subject.data, 0, NULL, 0);
+        status = regexec(&pattern->forms[form], (const char *)pattern->subject.data, 0, nullptr, 0);
     if (before)
         uselocale(before);
     if (status != 0 && status != REG_NOMATCH)
-        memory_check(NULL); /* nothing else can fail an expression that has compiled once */
+        memory_check(nullptr); /* nothing else can fail an expression that has compiled once */
     return status == 0;
 }
 

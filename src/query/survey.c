@@ -107,7 +107,7 @@ static void sample(struct survey *survey, struct json_node node, bool first)
                 break;
             prefix->size = size;
             add_name(prefix, json_node_name(key, &survey->scratch), first);
-            *(size_t *)table_put(&survey->keys, buffer_view(prefix), NULL) = size;
+            *(size_t *)table_put(&survey->keys, buffer_view(prefix), nullptr) = size;
             sample(survey, json_node_enter(key), false);
         }
     }
@@ -136,7 +136,7 @@ void survey_merge(struct survey *survey, const struct survey *other)
     survey->unseen_count = kept;
     survey->has_records |= other->has_records;
     for (struct table_entry *key = other->keys.first; key; key = key->next)
-        *(size_t *)table_put(&survey->keys, key->key, NULL) = *(size_t *)table_value(key);
+        *(size_t *)table_put(&survey->keys, key->key, nullptr) = *(size_t *)table_value(key);
 }
 
 /* Levenshtein's, without regard to case, on the first LONGEST_PATH bytes. */
@@ -219,7 +219,7 @@ static void write_azure_advice(struct bytes typed, struct buffer *out)
 
 void survey_report(const struct survey *survey, struct notes *notes)
 {
-    struct buffer matches = {0};
+    struct buffer matches = {};
 
     for (size_t i = 0; survey->has_records && i < survey->unseen_count; i++) {
         struct bytes typed = survey->unseen[i]->text;

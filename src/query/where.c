@@ -112,7 +112,7 @@ static const char *respell_string(const char *at, bool in_pattern, struct buffer
     buffer_add_byte(json, '"');
     for (; *at != quote; at++) {
         if (!*at)
-            return NULL;
+            return nullptr;
         if (*at == '\\' && at[1] == '\'')
             buffer_add(json, bytes_at(++at, 1));
         else if (*at == '\\' && is_escape(at, in_pattern))
@@ -128,7 +128,7 @@ static const char *respell_string(const char *at, bool in_pattern, struct buffer
 
 static int parse_string(struct parser *parser, bool in_pattern, struct literal *literal)
 {
-    struct buffer json = {0}, scratch = {0};
+    struct buffer json = {}, scratch = {};
     const char *end = respell_string(parser->at, in_pattern, &json);
 
     if (end) {
@@ -237,14 +237,14 @@ static int parse_operand(struct parser *parser, struct condition **result)
         return -1;
     }
     if (take_word(parser, "not")) {
-        *result = new_condition(parser, CONDITION_NOT, NULL);
+        *result = new_condition(parser, CONDITION_NOT, nullptr);
         status = parse_operand(parser, &(*result)->operands);
     } else if (take(parser, "(")) {
         status = parse_list(parser, CONDITION_OR, result);
         if (status == 0 && !take(parser, ")"))
             status = expected(parser, "'and', 'or' or ')'");
     } else {
-        *result = new_condition(parser, CONDITION_TRUTH, NULL);
+        *result = new_condition(parser, CONDITION_TRUTH, nullptr);
         status = parse_test(parser, *result);
     }
     parser->nesting--;
@@ -289,7 +289,7 @@ struct where *where_parse(const char *text, struct paths *paths, struct error *e
         return where;
     path_error_at(error, "-w", text, bytes_of(parser.at));
     where_free(where);
-    return NULL;
+    return nullptr;
 }
 
 void where_free(struct where *where)

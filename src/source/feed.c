@@ -44,8 +44,8 @@ struct feed *feed_new(size_t most_bytes, struct error *error)
 {
     struct feed *feed = memory_new(1, sizeof *feed);
 
-    pthread_mutex_init(&feed->lock, NULL);
-    pthread_cond_init(&feed->ready, NULL);
+    pthread_mutex_init(&feed->lock, nullptr);
+    pthread_cond_init(&feed->ready, nullptr);
     feed->waiting = FIFO_OF(struct batch *);
     feed->filling = memory_new(1, sizeof *feed->filling);
     feed->most_bytes = most_bytes;
@@ -54,7 +54,7 @@ struct feed *feed_new(size_t most_bytes, struct error *error)
     if (bell_open(&feed->wake, error) == 0 && bell_open(&feed->cancel, error) == 0)
         return feed;
     feed_free(feed);
-    return NULL;
+    return nullptr;
 }
 
 static struct batch *pop(struct fifo *batches)
@@ -246,7 +246,7 @@ struct batch *feed_take(struct feed *feed, uint64_t *turn)
     while (!feed->waiting.count && !feed->ended && !feed->closed)
         pthread_cond_wait(&feed->ready, &feed->lock);
 
-    struct batch *batch = feed->waiting.count && !feed->closed ? pop(&feed->waiting) : NULL;
+    struct batch *batch = feed->waiting.count && !feed->closed ? pop(&feed->waiting) : nullptr;
     if (batch)
         *turn = feed->taken++;
     pthread_mutex_unlock(&feed->lock);

@@ -18,7 +18,7 @@ struct log;
 struct log_partition {
     int64_t id;
     int64_t next; /* the offset to read from; only the log changes it */
-    void *link;   /* the source's own; NULL at first */
+    void *link;   /* the source's own; nullptr at first */
 
     /* Answers that the operations fill in. */
     int64_t first;   /* of the oldest message kept; `end` if there is none */
@@ -67,19 +67,19 @@ struct log_protocol {
      * is readable, none of which is a failure. It asks for more only while `log_has_room`. */
     int (*poll)(void *client, struct deadline until, struct error *error);
 
-    /* For logs with a broker-side cursor, else NULL. The first sets `cursor`. The second stores
+    /* For logs with a broker-side cursor, else nullptr. The first sets `cursor`. The second stores
      * `delivered` there; it returns 1 if the server puts that off during a rebalance. */
     int (*fetch_cursors)(void *client, struct log_set set, struct deadline deadline,
                          struct error *error);
     int (*commit)(void *client, struct log_set set, struct deadline deadline, struct error *error);
 
-    /* May be NULL. For a partition that fell silent short of `end`: sets `*drained` if no message
-     * lies from `next` up to that. */
+    /* May be nullptr. For a partition that fell silent short of `end`: sets `*drained` if no
+     * message lies from `next` up to that. */
     int (*is_drained)(void *client, struct log_partition *partition, int64_t end, bool *drained,
                       struct deadline deadline, struct error *error);
 };
 
-#define ANY_DISORDER UINT64_MAX
+constexpr uint64_t ANY_DISORDER = UINT64_MAX;
 
 struct log_traits {
     bool starts_at_cursor; /* also without --consume */
@@ -96,15 +96,15 @@ int log_run(struct log *log, struct feed *feed, struct error *error);
 int log_status(struct log *log, struct feed *feed, struct error *error);
 
 /* `name` is the `source` of the messages. `stamp` is text that changes when the log is deleted and
- * made again, or NULL. Both are copied. */
+ * made again, or nullptr. Both are copied. */
 void log_describe(struct log *log, const char *name, const char *stamp);
 void log_found(struct log *log, int64_t id);
 
-/* NULL if it was not found, or -p leaves it out. */
+/* nullptr if it was not found, or -p leaves it out. */
 struct log_partition *log_partition(const struct log *log, int64_t id);
 
-/* Takes each message, in order; `time` is what --from and --until compare with. NULL if it is not
- * wanted. Otherwise the parcel has its source, partition, offset, time and position, and the
+/* Takes each message, in order; `time` is what --from and --until compare with. nullptr if it is
+ * not wanted. Otherwise the parcel has its source, partition, offset, time and position, and the
  * caller fills in the rest with bytes that belong to `log_batch`. */
 struct parcel *log_add(struct log *log, struct log_partition *partition, int64_t offset,
                        int64_t time);

@@ -10,7 +10,8 @@ struct feed *feed_new(size_t most_bytes, struct error *error);
 /* Releases what its batches still hold. */
 void feed_free(struct feed *feed);
 
-/* Waits for the next batch, and tells how many came before it. NULL once there will be no more. */
+/* Waits for the next batch, and tells how many came before it. nullptr once there will be no more.
+ */
 struct batch *feed_take(struct feed *feed, uint64_t *turn);
 void feed_release(struct feed *feed, struct batch *batch);
 

@@ -101,7 +101,7 @@ static void add_ticket(struct queue *queue, const struct queue_arrival *arrival)
         .text_at = queue->texts_dropped + queue->texts.count,
         .token_size = (uint32_t)arrival->token.size,
         .id_size = (uint32_t)arrival->stable_id.size,
-        .open = arrival->token.data != NULL,
+        .open = arrival->token.data != nullptr,
     };
     add_text(queue, arrival->token);
     add_text(queue, arrival->stable_id);
@@ -149,7 +149,7 @@ struct parcel *queue_add(struct queue *queue, const struct queue_arrival *arriva
         queue_note_backlog(queue);
     if (arrival->stable_id.size && !remember(queue, arrival->stable_id)) {
         parcel->count = 0;
-        return NULL;
+        return nullptr;
     }
 
     if (!queue->count || !bytes_equal(table_key(queue->count), arrival->name))
@@ -179,14 +179,14 @@ struct tickets queue_held(const struct queue *queue)
     return (struct tickets){queue->due, next_ticket(queue)};
 }
 
-/* NULL if it is closed. */
+/* nullptr if it is closed. */
 static struct ticket *find_open(const struct queue *queue, uint64_t number)
 {
     if (number < queue->oldest || number >= next_ticket(queue))
-        return NULL;
+        return nullptr;
 
     struct ticket *ticket = fifo_at(&queue->tickets, number - queue->oldest);
-    return ticket->open ? ticket : NULL;
+    return ticket->open ? ticket : nullptr;
 }
 
 static const uint8_t *text_of(const struct queue *queue, const struct ticket *ticket)

@@ -30,7 +30,7 @@ void queue_free(struct queue *queue);
 void queue_expect(const struct queue *queue, struct bytes stable_id);
 
 /* Copies the arrival, and returns a parcel with its source, offset, time and what the checkpoint
- * keeps; the caller adds the rest. NULL for a duplicate of a message that is not yet confirmed,
+ * keeps; the caller adds the rest. nullptr for a duplicate of a message that is not yet confirmed,
  * from this run or an earlier one: that gives no output, but its ticket falls due in turn. */
 struct parcel *queue_add(struct queue *queue, const struct queue_arrival *arrival);
 

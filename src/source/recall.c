@@ -17,11 +17,8 @@ void recall_free(struct request *request)
     free(request->accounts);
 }
 
-static void ignore(void *context, struct bytes stream, struct position position)
+static void ignore(void *, struct bytes, struct position)
 {
-    (void)context;
-    (void)stream;
-    (void)position;
 }
 
 static void enter_account(void *context, struct bytes stream, struct position position)
@@ -37,7 +34,7 @@ static void enter_account(void *context, struct bytes stream, struct position po
 struct position_taker recall_taker(struct request *request, enum shape shape)
 {
     if (request->reset)
-        return (struct position_taker){NULL, ignore};
+        return (struct position_taker){nullptr, ignore};
     if (shape == SHAPE_FILES)
         return (struct position_taker){request, enter_account};
     return bookmark_taker(&request->bookmark);

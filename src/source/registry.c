@@ -39,7 +39,7 @@ const struct source_type *const source_types[] = {
 #else
     LEFT_OUT("kafka", "librdkafka-dev"),
 #endif
-    NULL,
+    nullptr,
 };
 
 /* Schemes by which other clients know what we read. */
@@ -75,10 +75,10 @@ const struct source_type *registry_find(const char *scheme, struct error *error)
             return *type;
         error_set(error, STATUS_USAGE, "this build has no %s://; install %s and build again",
                   scheme, (*type)->missing);
-        return NULL;
+        return nullptr;
     }
     error_set(error, STATUS_USAGE, "unknown kind of source %s://; %s", scheme, advise(scheme));
-    return NULL;
+    return nullptr;
 }
 
 struct source *registry_open(const struct request *request, struct error *error)
@@ -86,14 +86,14 @@ struct source *registry_open(const struct request *request, struct error *error)
     const struct source_type *type = registry_find(request->url.scheme, error);
 
     if (!type || rules_check_type(type, request, error) < 0)
-        return NULL;
+        return nullptr;
 
     struct source *source = type->open(request, error);
     if (!source)
-        return NULL;
+        return nullptr;
     source->type = type;
     if (rules_check_source(source, request, error) == 0)
         return source;
     type->free(source);
-    return NULL;
+    return nullptr;
 }

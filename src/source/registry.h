@@ -4,10 +4,10 @@
 
 #include "source/source.h"
 
-/* Ends with NULL. */
+/* Ends with nullptr. */
 extern const struct source_type *const source_types[];
 
-/* `scheme` is NULL for files. */
+/* `scheme` is nullptr for files. */
 const struct source_type *registry_find(const char *scheme, struct error *error);
 
 /* Opens the source that the request names, and refuses options that it cannot honour. */

@@ -23,7 +23,7 @@ static const char *judge_consuming(const struct source *source, const struct req
     if (source->shape != SHAPE_LOG && request->window.until.kind != BOUND_NONE)
         return "--consume with --until would acknowledge later messages unread; stop with -n or "
                "--max-time instead";
-    return NULL;
+    return nullptr;
 }
 
 static const char *judge_files(const struct source *source, const struct request *request)
@@ -34,7 +34,7 @@ static const char *judge_files(const struct source *source, const struct request
         return "-c with --until would move past the later messages of a file unread; leave one out";
     if (request->follow && request->window.until.kind == BOUND_LATEST)
         return "-F with --until latest leaves nothing to follow; leave one out";
-    return NULL;
+    return nullptr;
 }
 
 static const char *judge_queue(const struct source *source, const struct request *request)
@@ -54,20 +54,20 @@ static const char *judge_queue(const struct source *source, const struct request
         return "--until latest leaves nothing to see on a topic, which has only new messages; stop "
                "with -n or --max-time instead";
     if (is_topic || request->consume || request->status)
-        return NULL;
+        return nullptr;
     if (request->checkpointed)
         return "-c on a queue needs --consume: a look always starts at the front";
     if (request->follow)
         return "-F on a queue needs --consume: a look ends at the last message";
     if (window->from.kind == BOUND_LATEST)
         return "--from latest leaves nothing to see in a look at a queue; give a time or an age";
-    return NULL;
+    return nullptr;
 }
 
 int rules_check_source(const struct source *source, const struct request *request,
                        struct error *error)
 {
-    const char *refusal = request->consume ? judge_consuming(source, request) : NULL;
+    const char *refusal = request->consume ? judge_consuming(source, request) : nullptr;
 
     if (request->skip_expired && source->shape != SHAPE_LOG)
         refusal = "--skip-expired is for partitioned logs; no position of this source can expire";

@@ -23,7 +23,7 @@ int settings_add(struct settings *settings, const char *assignment, struct error
     if (!value.data || key.size == 0)
         return error_set(error, STATUS_USAGE, "-X takes KEY=VALUE; --help SCHEME lists the keys");
 
-    char **kept = table_put(&settings->values, key, NULL);
+    char **kept = table_put(&settings->values, key, nullptr);
     free(*kept);
     *kept = bytes_to_string(value);
     return 0;
@@ -34,7 +34,7 @@ const struct setting *setting_find(const struct setting *known, struct bytes key
     for (; known && known->key; known++)
         if (bytes_equal(bytes_of(known->key), key))
             return known;
-    return NULL;
+    return nullptr;
 }
 
 static int check_value(const struct setting *setting, const char *value, struct error *error)
@@ -75,7 +75,7 @@ const char *settings_text(const struct settings *settings, const char *key)
 {
     char *const *value = table_find(&settings->values, bytes_of(key));
 
-    return value ? *value : NULL;
+    return value ? *value : nullptr;
 }
 
 bool settings_is(const struct settings *settings, const char *key, const char *choice)

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/table.h"
 
-/* A row of a source's table, which ends with a NULL key and also feeds --help SCHEME. */
+/* A row of a source's table, which ends with a nullptr key and also feeds --help SCHEME. */
 struct setting {
     const char *key;
     /* What the value may be; it is checked before the source sees it. "N" and "MS" are whole
@@ -23,13 +23,13 @@ void settings_init(struct settings *settings);
 void settings_free(struct settings *settings);
 int settings_add(struct settings *settings, const char *assignment, struct error *error);
 
-/* NULL if `known` has no such row. */
+/* nullptr if `known` has no such row. */
 const struct setting *setting_find(const struct setting *known, struct bytes key);
 
 int settings_check(const struct settings *settings, const struct setting *known, bool allow_others,
                    const char *scheme, struct error *error);
 
-/* NULL if not given. */
+/* nullptr if not given. */
 const char *settings_text(const struct settings *settings, const char *key);
 bool settings_is(const struct settings *settings, const char *key, const char *choice);
 int64_t settings_number(const struct settings *settings, const char *key, int64_t otherwise);

@@ -10,8 +10,8 @@
 #include "source/feed.h"
 #include "source/settings.h"
 
-#define NO_TAIL INT64_C(-1)
-#define NO_COUNT INT64_MAX
+constexpr int64_t NO_TAIL = -1;
+constexpr int64_t NO_COUNT = INT64_MAX;
 
 /* What the user asked of a source. It outlives the source. */
 struct request {
@@ -19,7 +19,7 @@ struct request {
     size_t file_count;
     struct url url;
     struct settings settings; /* checked against the source's table */
-    struct secret *secret;    /* never NULL; only the source's thread uses it */
+    struct secret *secret;    /* never nullptr; only the source's thread uses it */
 
     /* For files, once a checkpoint exists, `from` and `tail` come from there. */
     struct window window;
@@ -43,7 +43,7 @@ struct request {
     struct bookmark bookmark;
     struct archive *accounts;
 
-    /* This run's output, checkpoint and the like, which may not exist yet; ends with NULL. */
+    /* This run's output, checkpoint and the like, which may not exist yet; ends with nullptr. */
     const char *const *own_files;
     struct notes *notes;
 };
@@ -69,7 +69,7 @@ struct source {
 };
 
 struct source_type {
-    const char *scheme;  /* NULL for files */
+    const char *scheme;  /* nullptr for files */
     const char *usage;   /* the form of the URL */
     const char *summary; /* one line */
     const struct setting *settings;

@@ -14,7 +14,7 @@ static void add_number(struct buffer *json, const char *key, int64_t number)
 /* A row travels as a message with a JSON body, so that -f, -w and --format apply to it. */
 void feed_add_status(struct feed *feed, const struct status_row *row)
 {
-    struct buffer json = {0};
+    struct buffer json = {};
 
     buffer_add_string(&json, "{\"source\":");
     json_write_text(&json, row->source);

@@ -8,8 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Whatever the message, its headers are one JSON value. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct batch batch = {0};
-    struct buffer scratch = {0}, json = {0};
+    struct batch batch = {};
+    struct buffer scratch = {}, json = {};
     struct parcel *parcel = batch_add(&batch);
     struct event event;
 

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-#define MOST (64 * KIB)
+constexpr size_t MOST = 64 * KIB;
 
 enum { MOST_RECORDS = 50 };
 
@@ -26,7 +26,7 @@ static void try_record(const struct avro_container *container, struct bytes reco
     struct avro_decoder *decoder = avro_decoder_new(wish);
     struct avro_envelope envelope;
     struct bytes rest = record;
-    struct buffer json = {0};
+    struct buffer json = {};
     struct error error;
 
     if (avro_decode(decoder, container->schema, &rest, &json, &error) == 0) {
@@ -47,8 +47,8 @@ static void try_record(const struct avro_container *container, struct bytes reco
 static void try_block(const struct avro_container *container, struct avro_block block)
 {
     const struct bytes name = BYTES("a");
-    struct decompressor decompressor = {0};
-    struct buffer room = {0};
+    struct decompressor decompressor = {};
+    struct buffer room = {};
     struct error error;
     int result = avro_block_open(container, &decompressor, &block.data, MOST, &room, &error);
 
@@ -57,8 +57,8 @@ static void try_block(const struct avro_container *container, struct avro_block 
 
         result = avro_skip(container->schema, &block.data, &error);
 
-        const uint8_t *end = result ? NULL : block.data.data;
-        try_record(container, record, end, (struct avro_wish){MOST, NULL, 0});
+        const uint8_t *end = result ? nullptr : block.data.data;
+        try_record(container, record, end, (struct avro_wish){MOST, nullptr, 0});
         try_record(container, record, end, (struct avro_wish){MOST, &name, 1});
     }
     buffer_free(&room);
@@ -67,9 +67,9 @@ static void try_block(const struct avro_container *container, struct avro_block 
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct arena padded = {0};
+    struct arena padded = {};
     struct bytes input = arena_copy(&padded, bytes_at(data, size));
-    struct avro_header header = {0};
+    struct avro_header header = {};
     struct avro_block block;
     struct error error;
     size_t taken = 0;

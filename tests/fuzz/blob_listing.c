@@ -8,8 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct page page = {0};
-    struct error error = {0};
+    struct page page = {};
+    struct error error = {};
 
     if (xml_read_page(bytes_at(data, size), &page, &error) < 0)
         xml_quote_error(bytes_at(data, size), &error);

@@ -16,7 +16,7 @@ static void assert_round_trip(const struct document *document, const struct stat
                               struct bookmark *expected)
 {
     struct document next = new_document();
-    struct state again = {0};
+    struct state again = {};
     struct bookmark found;
     struct error error;
 
@@ -42,8 +42,8 @@ static void assert_round_trip(const struct document *document, const struct stat
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct document document = new_document();
-    struct buffer text = {0};
-    struct state state = {0};
+    struct buffer text = {};
+    struct state state = {};
     struct bookmark known, change;
     struct pending pending = {.change = &change};
     struct error error;

@@ -26,8 +26,8 @@ static void read_pubsub(struct bytes packed)
 /* Returns how many frames were good. */
 static size_t unpack(struct bytes input, size_t step)
 {
-    struct grpc_frames frames = {0};
-    struct arena arena = {0};
+    struct grpc_frames frames = {};
+    struct arena arena = {};
     struct error error;
     struct bytes packed;
     size_t count = 0;
@@ -50,7 +50,7 @@ static size_t unpack(struct bytes input, size_t step)
 static void read_status(struct bytes input)
 {
     struct grpc_status status;
-    struct buffer base64 = {0};
+    struct buffer base64 = {};
 
     base64_encode(&base64, input);
     grpc_status_init(&status);

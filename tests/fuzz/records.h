@@ -20,9 +20,9 @@ static void check_lines(struct bytes rest)
 
 static void transform_body(struct recipe *recipe, struct bytes body)
 {
-    struct transform *transform = transform_new(recipe, -1, NULL, NULL);
-    struct batch batch = {0};
-    struct outcome outcome = {0};
+    struct transform *transform = transform_new(recipe, -1, nullptr, nullptr);
+    struct batch batch = {};
+    struct outcome outcome = {};
     struct error error;
 
     batch_add(&batch)->message.body = arena_copy(&batch.arena, body);

@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct bytes input = bytes_at(data, size);
     struct frame_parser parser = fresh;
-    struct buffer json = {0};
+    struct buffer json = {};
     struct stomp_frame frame;
     struct error error;
 

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = bytes_to_string(bytes_at(data, size));
-    struct window window = {0};
+    struct window window = {};
     int64_t duration_ms;
 
     if (url_is_url(text)) {

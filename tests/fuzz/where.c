@@ -20,7 +20,7 @@ static void count_values(const struct paths *paths, const struct bytes *values)
 static void test_record(const struct where *where, const struct paths *paths, struct bytes text)
 {
     struct filter *filter = filter_new(where);
-    struct buffer padded = {0};
+    struct buffer padded = {};
     struct json_index index;
     struct json_selection selection;
 

@@ -11,7 +11,6 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +29,7 @@ static long setting(const char *name)
 {
     const char *text = getenv(name);
 
-    return text ? strtol(text, NULL, 10) : 0;
+    return text ? strtol(text, nullptr, 10) : 0;
 }
 
 static bool is_watched_path(const char *path)
@@ -99,7 +98,7 @@ static void record_contents(const char *path, const struct stat *file, int out)
     const int in = open(path, O_RDONLY);
 
     keep_inode(AT_FDCWD, path, file->st_ino);
-    sendfile(out, in, NULL, (size_t)file->st_size);
+    sendfile(out, in, nullptr, (size_t)file->st_size);
     close(in);
 }
 

@@ -33,7 +33,7 @@ int thrd_create(thrd_t *thread, thrd_start_t function, void *argument)
     if (!start)
         return thrd_nomem;
     *start = (struct start){function, argument};
-    const int code = pthread_create(thread, NULL, run, start);
+    const int code = pthread_create(thread, nullptr, run, start);
     if (code)
         free(start);
     return outcome_of(code);
@@ -41,7 +41,7 @@ int thrd_create(thrd_t *thread, thrd_start_t function, void *argument)
 
 int thrd_join(thrd_t thread, int *result)
 {
-    void *returned = NULL;
+    void *returned = nullptr;
     const int code = pthread_join(thread, &returned);
 
     if (result)

@@ -134,7 +134,7 @@ static void model_rebuild(struct json_node node, struct buffer *out)
 
 static bool model_agrees_on_value(struct json_index *index, struct bytes compact)
 {
-    struct buffer written = {0}, rebuilt = {0};
+    struct buffer written = {}, rebuilt = {};
 
     json_node_write(json_root(index), &written);
     model_rebuild(json_root(index), &rebuilt);
@@ -152,8 +152,8 @@ static bool model_agrees(struct json_index *index, struct bytes text, bool *vali
 {
     struct model model = {.rest = text};
     const struct json_scan scan = json_index_scan(index, text);
-    const struct json_scan bare = index->kernel->scan(text, NULL);
-    const struct json_scan portable = kernel_portable.scan(text, NULL);
+    const struct json_scan bare = index->kernel->scan(text, nullptr);
+    const struct json_scan portable = kernel_portable.scan(text, nullptr);
 
     *valid = model_value(&model) && !json_skip_space(model.rest).size;
 

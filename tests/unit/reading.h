@@ -28,12 +28,11 @@ struct reading {
 };
 
 static inline int reading_read(struct input *input, int64_t at, size_t room, struct buffer *out,
-                               struct error *error)
+                               struct error *)
 {
     struct reading *reading = (struct reading *)input;
     const size_t most = at == 0 ? reading->first_read : reading->later_reads;
 
-    (void)error;
     reading->paused = reading->pauses && !reading->paused;
     if (reading->paused || (size_t)at >= reading->content.size)
         return 0;

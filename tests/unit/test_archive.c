@@ -28,7 +28,7 @@ static void model_remove(struct model *model, struct bytes name)
     const struct expected *old = table_find(&model->by_name, name);
 
     if (old && model->owners[old->id] == old)
-        model->owners[old->id] = NULL;
+        model->owners[old->id] = nullptr;
     table_remove(&model->by_name, name);
 }
 
@@ -37,7 +37,7 @@ static void model_put(struct model *model, struct bytes name, struct expected en
 {
     model_remove(model, name);
 
-    struct expected *kept = table_put(&model->by_name, name, NULL);
+    struct expected *kept = table_put(&model->by_name, name, nullptr);
     *kept = entry;
     if (entry.id && (claim == ID_TAKEN_OVER || !model->owners[entry.id]))
         model->owners[entry.id] = kept;
@@ -45,7 +45,7 @@ static void model_put(struct model *model, struct bytes name, struct expected en
 
 static bool agree(struct archive *archive, const struct model *model)
 {
-    struct buffer name = {0};
+    struct buffer name = {};
     bool same = archive->count == model->by_name.count;
     size_t number = 0;
 
@@ -70,7 +70,7 @@ static void compare_with_model(unsigned seed, int name_count, int id_count)
 {
     static const char *const starts[] = {"", "/data/hub/0/2027/01/", "/data/hub/1/", "other/"};
     struct model model = {.by_name = TABLE_OF(struct expected)};
-    struct archive archive = {0};
+    struct archive archive = {};
 
     for (int step = 0; step < 60000; step++) {
         const int number = rand_r(&seed) % name_count;
@@ -109,8 +109,8 @@ START_TEST(names_may_share_more_than_can_be_borrowed)
 {
     enum { SIZE = 70000 };
     uint8_t *text = memory_new(SIZE, 1);
-    struct archive archive = {0};
-    struct buffer name = {0};
+    struct archive archive = {};
+    struct buffer name = {};
 
     for (uint8_t last = 1; last < 4; last++) {
         text[SIZE - 1] = last;
@@ -126,7 +126,7 @@ START_TEST(names_may_share_more_than_can_be_borrowed)
 
 START_TEST(an_account_keeps_numbers_of_every_size)
 {
-    struct archive archive = {0};
+    struct archive archive = {};
 
     for (unsigned shift = 0; shift < 64; shift++) {
         const int64_t bit = (int64_t)(UINT64_C(1) << shift);

@@ -4,7 +4,7 @@
 #include "suite.h"
 
 #define KEY "dGVzdGtleQ=="
-#define EXPIRY (INT64_C(1700000000) * NS_PER_SECOND)
+constexpr int64_t EXPIRY = 1700000000 * NS_PER_SECOND;
 #define NO_DEADLINE ((struct deadline){MS_NEVER, -1})
 
 static struct azure open_with(enum azure_service service, const char *text)
@@ -27,7 +27,7 @@ static void close_with_secret(struct azure *azure)
 /* The digest is the one that Microsoft's client for JavaScript makes. */
 START_TEST(event_hubs_signs_with_the_text_of_the_key)
 {
-    struct buffer token = {0};
+    struct buffer token = {};
 
     sas_write("a b", BYTES(KEY), "sb://ns.servicebus.windows.net/hub", EXPIRY, &token);
     assert_bytes(buffer_view(&token),
@@ -43,7 +43,7 @@ START_TEST(iot_hub_signs_with_the_decoded_key)
     struct azure azure =
         open_with(AZURE_EVENT_HUBS,
                   "HostName=h.azure-devices.net;SharedAccessKeyName=s;SharedAccessKey=" KEY);
-    struct buffer token = {0};
+    struct buffer token = {};
 
     azure_sign_for_iot_hub(&azure, "h.azure-devices.net/messages/events", EXPIRY, &token);
     assert_bytes(sas_field(buffer_view(&token), "sig"),
@@ -58,7 +58,7 @@ START_TEST(storage_signs_with_the_decoded_key)
 {
     struct azure azure = open_with(AZURE_STORAGE, "AccountName=acct;AccountKey=SmVmZQ==;"
                                                   "EndpointSuffix=core.chinacloudapi.cn");
-    struct buffer digest = {0};
+    struct buffer digest = {};
 
     ck_assert_str_eq(azure.string.endpoint, "https://acct.blob.core.chinacloudapi.cn");
     azure_sign(&azure, BYTES("what do ya want for nothing?"), &digest);
@@ -79,7 +79,7 @@ START_TEST(a_storage_signature_comes_in_four_forms)
         struct azure azure = open_with(AZURE_STORAGE, forms[i]);
         struct error error;
 
-        ck_assert_int_eq(azure_token(&azure, NULL, NO_DEADLINE, &error), 0);
+        ck_assert_int_eq(azure_token(&azure, nullptr, NO_DEADLINE, &error), 0);
         ck_assert_str_eq(azure.token.text, QUERY);
         ck_assert_int_eq(azure.token.expires, EXPIRY);
         close_with_secret(&azure);
@@ -87,17 +87,15 @@ START_TEST(a_storage_signature_comes_in_four_forms)
 }
 END_TEST
 
-static int fail_to_fetch(void *calls, struct token *token, struct deadline deadline,
-                         struct error *error)
+static int fail_to_fetch(void *calls, struct token *, struct deadline, struct error *error)
 {
-    (void)token, (void)deadline;
     ++*(int *)calls;
     return error_transient(error, "down");
 }
 
 START_TEST(a_token_outlasts_an_outage_only_while_it_is_good)
 {
-    struct token token = {0};
+    struct token token = {};
     struct error error;
     int calls = 0;
 

@@ -10,7 +10,7 @@ START_TEST(times_survive_a_round_trip)
         {"2024-02-29T23:59:59.5+01:30", "2024-02-29T22:29:59.500Z"},
         {"1969-12-31T23:59:59.999999999Z", "1969-12-31T23:59:59.999999999Z"},
     };
-    struct buffer text = {0};
+    struct buffer text = {};
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         text.size = 0;
@@ -48,7 +48,7 @@ START_TEST(a_table_keeps_its_order_through_removals)
     int expected = 1;
 
     for (int i = 0; i < 1000; i++)
-        *(int *)table_put(&table, bytes_at(&i, sizeof i), NULL) = i;
+        *(int *)table_put(&table, bytes_at(&i, sizeof i), nullptr) = i;
     for (int i = 0; i < 1000; i += 2)
         ck_assert(table_remove(&table, bytes_at(&i, sizeof i)));
     for (struct table_entry *entry = table.first; entry; entry = entry->next, expected += 2)

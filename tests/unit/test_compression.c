@@ -28,7 +28,7 @@ static void add_member(enum codec codec, struct bytes plain, struct buffer *pack
 
 static struct sample sample_of(enum codec codec)
 {
-    struct sample sample = {0};
+    struct sample sample = {};
 
     for (size_t member = 0; member < MEMBERS; member++) {
         for (size_t i = 0; i < MEMBER_SIZE; i++)
@@ -72,7 +72,7 @@ START_TEST(a_stream_may_be_cut_anywhere)
             struct inflater *inflater = inflater_new(streamed[i]);
             const bool between = cut == sample.member_ends[0] || cut == sample.member_ends[1];
             const size_t room = cut % 2 ? MEMBER_SIZE : 3001;
-            struct buffer out = {0};
+            struct buffer out = {};
             struct error error;
 
             ck_assert_int_eq(pour(inflater, bytes_at(packed.data, cut), room, &out), 0);
@@ -93,8 +93,8 @@ START_TEST(every_member_counts_towards_the_limit)
         struct sample sample = sample_of(streamed[i]);
         const struct bytes packed = buffer_view(&sample.packed);
         const size_t size = sample.plain.size;
-        struct decompressor state = {0};
-        struct buffer out = {0};
+        struct decompressor state = {};
+        struct buffer out = {};
         struct error error;
 
         ck_assert_int_eq(decompress(&state, streamed[i], packed, size, &out, &error), 0);
@@ -112,8 +112,8 @@ START_TEST(rubbish_after_the_last_member_is_damage)
     for (size_t i = 0; i < COUNT_OF(streamed); i++) {
         struct sample sample = sample_of(streamed[i]);
         struct inflater *inflater = inflater_new(streamed[i]);
-        struct decompressor state = {0};
-        struct buffer out = {0};
+        struct decompressor state = {};
+        struct buffer out = {};
         struct error error;
 
         buffer_add_string(&sample.packed, "a line that was appended by mistake");
@@ -136,7 +136,7 @@ START_TEST(each_byte_of_a_gzip_trailer_is_checked)
 
     for (size_t back = 1; back <= 8; back++) {
         struct inflater *inflater = inflater_new(CODEC_GZIP);
-        struct buffer out = {0};
+        struct buffer out = {};
 
         sample.packed.data[sample.member_ends[1] - back] ^= 1;
         ck_assert_int_eq(pour(inflater, buffer_view(&sample.packed), MIB, &out), -1);
@@ -158,8 +158,8 @@ static struct sample varied_sample(unsigned *seed, size_t *flushed)
                         .extra_len = 5,
                         .hcrc = 1};
     const size_t size = (size_t)rand_r(seed) % (300 * KIB);
-    struct sample sample = {0};
-    z_stream stream = {0};
+    struct sample sample = {};
+    z_stream stream = {};
 
     do
         if (rand_r(seed) % 4)
@@ -208,7 +208,7 @@ START_TEST(any_gzip_stream_gives_all_that_has_been_flushed)
         struct sample sample = varied_sample(&seed, &flushed);
         const struct bytes packed = buffer_view(&sample.packed);
         struct inflater *inflater = inflater_new(CODEC_GZIP);
-        struct buffer out = {0};
+        struct buffer out = {};
         struct error error;
 
         for (int member = 0; member < 2; member++) {
@@ -232,7 +232,7 @@ START_TEST(all_that_precedes_a_bad_block_is_given)
         size_t flushed;
         struct sample sample = varied_sample(&seed, &flushed);
         struct inflater *inflater = inflater_new(CODEC_GZIP);
-        struct buffer out = {0};
+        struct buffer out = {};
 
         sample.packed.data[flushed] |= 6; /* a type of block that does not exist */
         ck_assert_int_eq(pour_unevenly(inflater, buffer_view(&sample.packed), &seed, &out), -1);

@@ -18,7 +18,7 @@ struct proxy {
 static void *serve(void *argument)
 {
     struct proxy *proxy = argument;
-    const int fd = accept(proxy->listener, NULL, NULL);
+    const int fd = accept(proxy->listener, nullptr, nullptr);
     size_t size = 0;
     char byte;
 
@@ -29,7 +29,7 @@ static void *serve(void *argument)
     while (read(fd, &byte, 1) == 1)
         io_write(fd, bytes_at(&byte, 1));
     close(fd);
-    return NULL;
+    return nullptr;
 }
 
 static void start(struct proxy *proxy, const char *answer)
@@ -46,12 +46,12 @@ static void start(struct proxy *proxy, const char *answer)
     clearenv();
     setenv("https_proxy", url, 1);
     free(url);
-    pthread_create(&proxy->thread, NULL, serve, proxy);
+    pthread_create(&proxy->thread, nullptr, serve, proxy);
 }
 
 static void stop(struct proxy *proxy)
 {
-    pthread_join(proxy->thread, NULL);
+    pthread_join(proxy->thread, nullptr);
     close(proxy->listener);
 }
 

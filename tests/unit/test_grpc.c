@@ -27,7 +27,7 @@ static void pack_messages(struct grpc_frames *frames)
 
 static size_t unpack_messages(struct grpc_frames *frames, size_t count)
 {
-    struct arena arena = {0};
+    struct arena arena = {};
     struct error error;
     struct bytes packed;
     int result;
@@ -53,7 +53,7 @@ START_TEST(frames_may_be_cut_anywhere)
     static uint8_t piece[1 << 18];
 
     for (unsigned most = 7, seed = 1; most < sizeof piece; most *= 8) {
-        struct grpc_frames sent = {0}, received = {0};
+        struct grpc_frames sent = {}, received = {};
         size_t count = 0, size;
 
         pack_messages(&sent);

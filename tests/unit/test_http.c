@@ -25,8 +25,8 @@ static uint8_t byte_at(size_t offset)
 static void *serve(void *context)
 {
     const struct server *server = context;
-    const int fd = accept(server->listener, NULL, NULL);
-    struct buffer text = {0};
+    const int fd = accept(server->listener, nullptr, nullptr);
+    struct buffer text = {};
 
     while (!strstr(buffer_string(&text), "\r\n\r\n") && read(fd, buffer_reserve(&text, 1), 1) == 1)
         text.size++;
@@ -37,7 +37,7 @@ static void *serve(void *context)
     io_write(fd, buffer_view(&text));
     buffer_free(&text);
     close(fd);
-    return NULL;
+    return nullptr;
 }
 
 static struct http_reply *start(struct http *http, struct server *server, size_t sent, size_t most)
@@ -51,13 +51,13 @@ static struct http_reply *start(struct http *http, struct server *server, size_t
     ck_assert_int_eq(listen(server->listener, 1), 0);
     getsockname(server->listener, (struct sockaddr *)&address, &size);
     server->url = string_format("http://127.0.0.1:%d/?sig=marker", ntohs(address.sin_port));
-    pthread_create(&server->thread, NULL, serve, server);
+    pthread_create(&server->thread, nullptr, serve, server);
     return http_start(http, &(struct http_request){.url = server->url, .most = most}, &error);
 }
 
 static void finish(struct server *server, struct http_reply *reply)
 {
-    pthread_join(server->thread, NULL);
+    pthread_join(server->thread, nullptr);
     close(server->listener);
     free(server->url);
     http_reply_free(reply);
@@ -75,7 +75,7 @@ static int drain(struct http_reply *reply, size_t *total, struct error *error)
 
 START_TEST(downloads_run_side_by_side)
 {
-    struct http *http = http_new(NULL);
+    struct http *http = http_new(nullptr);
     struct server servers[DOWNLOADS];
     struct http_reply *replies[DOWNLOADS];
     struct error error;
@@ -95,7 +95,7 @@ START_TEST(downloads_run_side_by_side)
 
 START_TEST(a_cut_download_is_a_transient_failure)
 {
-    struct http *http = http_new(NULL);
+    struct http *http = http_new(nullptr);
     struct server server;
     struct http_reply *reply = start(http, &server, 1000, SIZE);
     struct error error;
@@ -111,7 +111,7 @@ START_TEST(a_cut_download_is_a_transient_failure)
 
 START_TEST(a_reply_past_its_limit_is_refused)
 {
-    struct http *http = http_new(NULL);
+    struct http *http = http_new(nullptr);
     struct server server;
     struct http_reply *reply = start(http, &server, 1000, 999);
     struct error error;
@@ -143,7 +143,7 @@ START_TEST(secrets_go_in_cleartext_only_to_loopback)
 
 START_TEST(parameters_stay_text)
 {
-    struct buffer form = {0};
+    struct buffer form = {};
 
     http_add_parameter(&form, "a", "x&b=+ é~");
     http_add_parameter(&form, "c", "");

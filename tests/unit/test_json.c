@@ -9,12 +9,12 @@
 #include <jansson.h>
 #include <stdio.h>
 
-/* NULL past the last. */
+/* nullptr past the last. */
 static const struct kernel *kernel_at(size_t place)
 {
     const struct kernel *list[MOST_KERNELS];
 
-    return place < kernel_list(list) ? list[place] : NULL;
+    return place < kernel_list(list) ? list[place] : nullptr;
 }
 
 static const struct kernel *kernel_after(const struct kernel *kernel)
@@ -55,7 +55,7 @@ static void add_space(unsigned *seed, struct buffer *out)
 static void add_string(unsigned *seed, struct buffer *out)
 {
     static const char *const pieces[] = {"a",       "key", " ",  "\\\\", "\\\"",   "\\n", "\\u00e9",
-                                         "\\ud83d", "é",   "温", "😀",    "{[,:]}", "1.5", "\x7f"};
+                                         "\\ud83d", "é",   "温", "😀",   "{[,:]}", "1.5", "\x7f"};
 
     buffer_add_byte(out, '"');
     for (size_t count = draw(seed, 5); count; count--)
@@ -131,7 +131,7 @@ static bool is_valid_after(struct bytes before, struct bytes text)
 
 START_TEST(scanners_agree_with_the_model_on_values_and_their_neighbours)
 {
-    struct buffer text = {0}, before = {0};
+    struct buffer text = {}, before = {};
     unsigned seed = 1;
     size_t refused = 0;
 
@@ -157,7 +157,7 @@ START_TEST(every_short_run_of_tokens_is_judged_rightly_across_the_end_of_a_block
         {"0", "1", "-", ".", "e", "+", ","},
         {"\"", "\\", "u", "00", "true", "f", "alse"},
     };
-    struct buffer text = {0};
+    struct buffer text = {};
 
     for (size_t i = 0; i < COUNT_OF(alphabets); i++) {
         for (size_t number = 7; number < 7 * 7 * 7 * 7 * 7 * 2; number++) {
@@ -186,7 +186,7 @@ static void spell_hole(size_t number, struct buffer *hole)
 
 START_TEST(a_shape_takes_any_scalar_in_a_hole_and_nothing_else)
 {
-    struct buffer hole = {0}, text = {0};
+    struct buffer hole = {}, text = {};
 
     FOR_EACH_KERNEL (kernel) {
         struct json_index index = {.kernel = kernel};
@@ -214,7 +214,7 @@ START_TEST(a_shape_takes_any_scalar_in_a_hole_and_nothing_else)
 
 START_TEST(lines_take_any_scalar_in_a_hole_and_nothing_else_across_the_end_of_a_block)
 {
-    struct buffer hole = {0}, text = {0};
+    struct buffer hole = {}, text = {};
 
     for (size_t number = HOLE_PIECES; number < HOLE_COUNT; number++) {
         spell_hole(number, &hole);
@@ -242,7 +242,7 @@ static void add_like(unsigned *seed, const struct json_shape *shape, const char 
                      struct buffer *out)
 {
     const struct shape_piece *piece = (const void *)shape->pieces.data;
-    struct buffer scalar = {0};
+    struct buffer scalar = {};
 
     for (struct bytes fixed = buffer_view(&shape->fixed); fixed.size; piece++) {
         buffer_add(out, bytes_at(fixed.data, piece->size));
@@ -256,7 +256,7 @@ static void add_like(unsigned *seed, const struct json_shape *shape, const char 
 
 static void draw_shape(unsigned *seed, size_t depth, struct json_index *index)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
 
     buffer_add_string(&text, "[0,");
     add_value(seed, depth, &text);
@@ -271,7 +271,7 @@ static void draw_shape(unsigned *seed, size_t depth, struct json_index *index)
 START_TEST(lines_of_one_shape_are_taken_together_up_to_a_spoilt_one)
 {
     enum { LINES = 5 };
-    struct buffer text = {0};
+    struct buffer text = {};
     unsigned seed = 3;
     size_t stopped = 0, count = 0;
 
@@ -315,7 +315,7 @@ static void add_relative(unsigned *seed, size_t family_size, struct buffer *out)
 START_TEST(a_mix_of_shapes_is_learned_and_judged_as_the_model_does)
 {
     enum { FEW = 12, MANY = 100000, VALUES = 8000 };
-    struct buffer text = {0};
+    struct buffer text = {};
 
     FOR_EACH_KERNEL (kernel) {
         struct json_index index = {.kernel = kernel};
@@ -339,7 +339,7 @@ START_TEST(a_mix_of_shapes_is_learned_and_judged_as_the_model_does)
 
 START_TEST(a_value_that_is_cut_is_never_taken_for_whole_or_faulted_far_from_the_cut)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     unsigned seed = 2;
 
     for (size_t round = 0; round < 100; round++) {
@@ -348,7 +348,7 @@ START_TEST(a_value_that_is_cut_is_never_taken_for_whole_or_faulted_far_from_the_
         add_value(&seed, 2, &text);
         for (struct bytes cut = buffer_view(&text); cut.size; cut.size--) {
             FOR_EACH_KERNEL (kernel) {
-                const struct json_scan scan = kernel->scan(cut, NULL);
+                const struct json_scan scan = kernel->scan(cut, nullptr);
                 const bool mid_line = cut.data[cut.size - 1] != '\n';
 
                 EXPECT(scan.status == JSON_CUT ||
@@ -362,14 +362,14 @@ START_TEST(a_value_that_is_cut_is_never_taken_for_whole_or_faulted_far_from_the_
 
 START_TEST(nesting_stops_at_the_limit)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
 
     for (size_t depth = JSON_MAX_DEPTH; depth <= JSON_MAX_DEPTH + 1; depth++) {
         text.size = 0;
         for (size_t i = 0; i < 2 * depth; i++)
             buffer_add_byte(&text, i < depth ? '[' : ']');
         FOR_EACH_KERNEL (kernel)
-            ck_assert_int_eq(kernel->scan(buffer_view(&text), NULL).status,
+            ck_assert_int_eq(kernel->scan(buffer_view(&text), nullptr).status,
                              depth > JSON_MAX_DEPTH ? JSON_TOO_DEEP : JSON_VALID);
     }
     buffer_free(&text);
@@ -379,8 +379,8 @@ START_TEST(the_public_cases_are_all_judged_rightly)
 {
     const char *folder = getenv("BROKERCAT_DATA");
     char *path = string_format("%s/json/cases.jsonl", folder ? folder : "");
-    FILE *file = folder ? fopen(path, "r") : NULL;
-    struct buffer text = {0};
+    FILE *file = folder ? fopen(path, "r") : nullptr;
+    struct buffer text = {};
     size_t count = 0;
 
     free(path);
@@ -388,7 +388,7 @@ START_TEST(the_public_cases_are_all_judged_rightly)
         fputs("skipped: no public test data; set BROKERCAT_DATA\n", stderr);
         return;
     }
-    for (json_t *item; (item = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL)); count++) {
+    for (json_t *item; (item = json_loadf(file, JSON_DISABLE_EOF_CHECK, nullptr)); count++) {
         text.size = 0;
         ck_assert(
             base64_decode(&text, bytes_of(json_string_value(json_object_get(item, "base64")))));
@@ -430,7 +430,7 @@ START_TEST(lines_are_counted_as_they_are_split)
 {
     static const char *const pieces[] = {
         "\n", "\r\n", " ", "\t", "x", "\v", "                                         "};
-    struct buffer text = {0};
+    struct buffer text = {};
     unsigned seed = 3;
 
     buffer_reserve(&text, 0);
@@ -458,7 +458,7 @@ START_TEST(kernels_find_the_same_bytes_to_escape)
         memset(bytes, 'a', sizeof bytes);
         bytes[text.size - 1] = (uint8_t)byte;
         FOR_EACH_KERNEL (kernel) {
-            uint8_t copy[BLOCK_SIZE] = {0};
+            uint8_t copy[BLOCK_SIZE] = {};
             const bool plain = kernel->copy_plain(text, copy);
 
             EXPECT(kernel->find_unsafe(text) == unsafe << (text.size - 1), kernel, text);
@@ -470,7 +470,7 @@ START_TEST(kernels_find_the_same_bytes_to_escape)
 
 START_TEST(the_writer_loses_no_data_and_always_writes_json)
 {
-    struct buffer out = {0};
+    struct buffer out = {};
 
     buffer_add_byte(&out, '{');
     json_write_key(&out, BYTES("a\xff\"b"));
@@ -488,11 +488,11 @@ START_TEST(kernels_decode_base64_as_openssl_does_and_leave_it_the_rest)
 {
     static const char letters[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    struct buffer expected = {0};
+    struct buffer expected = {};
 
     for (size_t turn = 0; turn < 256 * (sizeof letters - 1); turn++) {
         const size_t byte = turn % 256, size = turn / 256 + 1, changed = byte * 7 % size;
-        uint8_t bytes[sizeof letters + BYTES_PADDING] = {0}, out[sizeof bytes];
+        uint8_t bytes[sizeof letters + BYTES_PADDING] = {}, out[sizeof bytes];
         const struct bytes text = bytes_at(memcpy(bytes, letters, sizeof letters), size);
         const size_t sound = byte && strchr(letters, (int)byte) ? size : changed / 32 * 32;
 
@@ -512,7 +512,7 @@ START_TEST(kernels_decode_base64_as_openssl_does_and_leave_it_the_rest)
 
 START_TEST(kernels_encode_base64_as_openssl_does)
 {
-    struct buffer expected = {0};
+    struct buffer expected = {};
     unsigned seed = 5;
 
     for (size_t size = 0; size < 400; size++) {
@@ -542,7 +542,7 @@ START_TEST(base64_is_read_as_people_send_it_and_nothing_else_is)
     static const char *const good[] = {"+/8+/w==", "-_8-_w", "+/8+\r\n/w=\n=\n"};
     static const char *const bad[] = {"A",    "AAAAA",    "AA=A",     "AA==AAAA", "AAA==",
                                       "====", "AAAA    ", "    AAAA", "AA A",     "AAA\x80"};
-    struct buffer out = {0};
+    struct buffer out = {};
 
     for (size_t i = 0; i < COUNT_OF(good); i++, out.size = 0) {
         ck_assert(base64_decode(&out, bytes_of(good[i])));

@@ -5,13 +5,13 @@
 
 #define MANAGED "bootstrap.c.us-central1.managedkafka.p.cloud.goog"
 
-/* The protocol and the mechanism that are chosen, or NULL for a usage error. */
+/* The protocol and the mechanism that are chosen, or nullptr for a usage error. */
 static void assert_login(const char *hosts, const char *setting, const char *wanted)
 {
     struct error error;
     struct request request = {.url = {.user = (char *)"me"}};
     rd_kafka_conf_t *config = rd_kafka_conf_new();
-    struct hosts brokers = {0};
+    struct hosts brokers = {};
     struct kafka_login login;
 
     request.secret = secret_new((struct secret_origin){.text = "token"}, &error);
@@ -41,9 +41,9 @@ static void assert_login(const char *hosts, const char *setting, const char *wan
 
 START_TEST(google_credentials_go_unasked_only_to_managed_kafka)
 {
-    assert_login(MANAGED, NULL, "sasl_ssl OAUTHBEARER");
-    assert_login(MANAGED ".invalid", NULL, "sasl_ssl PLAIN");
-    assert_login(MANAGED ",kafka.invalid", NULL, "sasl_ssl PLAIN");
+    assert_login(MANAGED, nullptr, "sasl_ssl OAUTHBEARER");
+    assert_login(MANAGED ".invalid", nullptr, "sasl_ssl PLAIN");
+    assert_login(MANAGED ",kafka.invalid", nullptr, "sasl_ssl PLAIN");
     assert_login("kafka.invalid", "auth=google", "sasl_ssl OAUTHBEARER");
 }
 
@@ -53,8 +53,8 @@ START_TEST(google_credentials_need_tls)
     struct google_file file;
     struct error error;
 
-    assert_login(MANAGED, "security.protocol=sasl_plaintext", NULL);
-    assert_login(MANAGED, "security.protocol=plaintext", NULL);
+    assert_login(MANAGED, "security.protocol=sasl_plaintext", nullptr);
+    assert_login(MANAGED, "security.protocol=plaintext", nullptr);
     ck_assert_int_eq(google_file_parse(text, &file, &error), -1);
     ck_assert_ptr_nonnull(strstr(error.text, "token_uri"));
     google_file_free(&file);

@@ -49,23 +49,21 @@ static int maybe_fail(struct script *s, struct error *error)
                                                                : 0;
 }
 
-static int script_connect(void *client, struct deadline deadline, struct error *error)
+static int script_connect(void *client, struct deadline, struct error *error)
 {
-    (void)deadline;
     return maybe_fail(client, error);
 }
 
 static void script_disconnect(void *client)
 {
     for (int i = 0; i < PARTITIONS; i++)
-        ((struct script *)client)->shelves[i].reader = NULL;
+        ((struct script *)client)->shelves[i].reader = nullptr;
 }
 
-static int script_list(void *client, struct deadline deadline, struct error *error)
+static int script_list(void *client, struct deadline, struct error *error)
 {
     struct script *s = client;
 
-    (void)deadline;
     log_describe(s->log, "hub", "made today");
     for (int i = 0; i < PARTITIONS; i++)
         log_found(s->log, i);
@@ -77,10 +75,8 @@ static struct shelf *shelf_of(void *client, const struct log_partition *partitio
     return &((struct script *)client)->shelves[partition->id];
 }
 
-static int script_measure(void *client, struct log_set set, struct deadline deadline,
-                          struct error *error)
+static int script_measure(void *client, struct log_set set, struct deadline, struct error *error)
 {
-    (void)deadline;
     for (size_t i = 0; i < set.count; i++) {
         set.items[i]->first = shelf_of(client, set.items[i])->first;
         set.items[i]->end = shelf_of(client, set.items[i])->end;
@@ -97,10 +93,9 @@ static int64_t find(const struct shelf *shelf, int64_t offset, int64_t time)
     return offset;
 }
 
-static int script_locate(void *client, struct log_set set, int64_t time, struct deadline deadline,
+static int script_locate(void *client, struct log_set set, int64_t time, struct deadline,
                          struct error *error)
 {
-    (void)deadline;
     for (size_t i = 0; i < set.count; i++) {
         const struct shelf *shelf = shelf_of(client, set.items[i]);
         const int64_t found = find(shelf, 0, time - draw(client, 2));
@@ -124,7 +119,7 @@ static int script_start(void *client, struct log_partition *partition, struct er
 static void script_stop(void *client, struct log_partition *partition)
 {
     ck_assert(shelf_of(client, partition)->reader);
-    shelf_of(client, partition)->reader = NULL;
+    shelf_of(client, partition)->reader = nullptr;
 }
 
 static int script_poll(void *client, struct deadline until, struct error *error)
@@ -156,21 +151,17 @@ static int script_poll(void *client, struct deadline until, struct error *error)
     return 0;
 }
 
-static int script_fetch_cursors(void *client, struct log_set set, struct deadline deadline,
-                                struct error *error)
+static int script_fetch_cursors(void *client, struct log_set set, struct deadline, struct error *)
 {
-    (void)deadline, (void)error;
     for (size_t i = 0; i < set.count; i++)
         set.items[i]->cursor = shelf_of(client, set.items[i])->cursor;
     return 0;
 }
 
-static int script_commit(void *client, struct log_set set, struct deadline deadline,
-                         struct error *error)
+static int script_commit(void *client, struct log_set set, struct deadline, struct error *)
 {
     struct script *s = client;
 
-    (void)deadline, (void)error;
     if (s->put_off > 0 && s->put_off--)
         return 1;
     for (size_t i = 0; i < set.count; i++) {
@@ -184,9 +175,8 @@ static int script_commit(void *client, struct log_set set, struct deadline deadl
 }
 
 static int script_is_drained(void *client, struct log_partition *partition, int64_t end,
-                             bool *drained, struct deadline deadline, struct error *error)
+                             bool *drained, struct deadline, struct error *)
 {
-    (void)deadline, (void)error;
     *drained = find(shelf_of(client, partition), partition->next, 0) >= end;
     return 0;
 }
@@ -222,7 +212,7 @@ static void *run_pipeline(void *script)
         feed_set_delivered(s->feed, parcels, s->request.consume);
     }
     feed_finish(s->feed);
-    return NULL;
+    return nullptr;
 }
 
 /* Every partition holds the offsets 0 to 19, and the time of each is its offset. */
@@ -241,17 +231,17 @@ static void begin(struct script *s)
 
 static int run(struct script *s)
 {
-    struct buffer notes = {0};
+    struct buffer notes = {};
     pthread_t pipeline;
 
     s->request.notes = notes_new(false, &s->error);
     s->feed = feed_new(MIB, &s->error);
     s->log = log_new(&s->request, &protocol, s, s->traits);
-    ck_assert_int_eq(pthread_create(&pipeline, NULL, run_pipeline, s), 0);
+    ck_assert_int_eq(pthread_create(&pipeline, nullptr, run_pipeline, s), 0);
 
     const int result = log_run(s->log, s->feed, &s->error);
     feed_end(s->feed);
-    pthread_join(pipeline, NULL);
+    pthread_join(pipeline, nullptr);
     notes_take(s->request.notes, &notes);
     snprintf(s->notes, sizeof s->notes, "%s", buffer_string(&notes));
     buffer_free(&notes);

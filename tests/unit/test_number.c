@@ -9,7 +9,7 @@ enum { ROUNDS = 20000 };
 
 static bool reads_back(const char *text, double number, bool single)
 {
-    return single ? strtof(text, NULL) == (float)number : strtod(text, NULL) == number;
+    return single ? strtof(text, nullptr) == (float)number : strtod(text, nullptr) == number;
 }
 
 static int count_digits(const char *text)
@@ -27,7 +27,7 @@ static int count_digits(const char *text)
 /* The C library is the judge: it reads back, one digit fewer would not, and it is the nearest. */
 static void check(double number, bool single)
 {
-    struct buffer out = {0};
+    struct buffer out = {};
     char fewer[400], nearest[400];
 
     if (!isfinite(number) || number == 0)
@@ -42,7 +42,8 @@ static void check(double number, bool single)
     snprintf(fewer, sizeof fewer, "%.*e", MAX(digits - 2, 0), number);
     snprintf(nearest, sizeof nearest, "%.*e", digits - 1, number);
     if (!reads_back(text, number, single) || (digits > 1 && reads_back(fewer, number, single)) ||
-        (reads_back(nearest, number, single) && strtold(nearest, NULL) != strtold(text, NULL)))
+        (reads_back(nearest, number, single) &&
+         strtold(nearest, nullptr) != strtold(text, nullptr)))
         ck_abort_msg("%a was written as %s", number, text);
     buffer_free(&out);
 }
@@ -69,7 +70,7 @@ START_TEST(known_numbers_have_their_usual_text)
         {INFINITY, "\"Infinity\""},
         {-INFINITY, "\"-Infinity\""},
     };
-    struct buffer out = {0};
+    struct buffer out = {};
 
     for (size_t i = 0; i < COUNT_OF(cases); i++, out.size = 0) {
         json_write_double(&out, cases[i].number);

@@ -9,10 +9,7 @@
 #define SYNC "0123456789abcdef"
 #define OTHER_SYNC "fedcba9876543210"
 #define AVRO_HEADER(sync) "Obj\1\2\26avro.schema\12\"int\"\0" sync
-#define SAMPLE(content, transcript)                                                                \
-    {                                                                                              \
-        content, sizeof(content) - 1, transcript                                                   \
-    }
+#define SAMPLE(content, transcript) {content, sizeof(content) - 1, transcript}
 
 static const struct {
     const char *content;
@@ -93,7 +90,7 @@ static void add_zstd(struct buffer *out, struct bytes data)
 /* In two members or frames, which part in the middle of a message. */
 static struct buffer compressed(struct bytes data, void (*add)(struct buffer *, struct bytes))
 {
-    struct buffer out = {0};
+    struct buffer out = {};
 
     add(&out, bytes_at(data.data, data.size / 2));
     add(&out, bytes_after(data, data.size / 2));
@@ -102,7 +99,7 @@ static struct buffer compressed(struct bytes data, void (*add)(struct buffer *, 
 
 static struct buffer wrap(struct bytes data, enum wrapping wrapping)
 {
-    struct buffer out = {0};
+    struct buffer out = {};
 
     if (wrapping == PLAIN)
         buffer_add(&out, data);
@@ -250,7 +247,7 @@ START_TEST(a_long_array_element_by_element)
                                       {",oops,\n7]", "!not valid JSON at byte"}};
 
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        struct buffer content = {0}, expected = {0};
+        struct buffer content = {}, expected = {};
 
         add_long_array(&content, &expected, count);
         buffer_add_string(&content, endings[i][0]);
@@ -282,7 +279,7 @@ START_TEST(elements_cut_at_every_byte)
 
 START_TEST(resuming_reads_little)
 {
-    struct buffer content = {0};
+    struct buffer content = {};
 
     while (content.size < 2 * MIB)
         buffer_format(&content, "%0999zu\n", content.size);

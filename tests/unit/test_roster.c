@@ -7,7 +7,7 @@
 /* A table, which also keeps its order, says what is right. */
 static void compare_with_table(unsigned seed, int id_count, size_t most)
 {
-    struct roster roster = {0};
+    struct roster roster = {};
     struct table table = TABLE_OF(char);
 
     for (int step = 0; step < 100000; step++) {

@@ -21,7 +21,7 @@ START_TEST(a_frame_ends_at_its_last_byte)
     };
 
     for (size_t i = 0; i < COUNT_OF(wires); i++) {
-        struct stomp_frame frame = {0};
+        struct stomp_frame frame = {};
         int result;
 
         ck_assert_uint_eq(
@@ -55,7 +55,7 @@ START_TEST(endless_heads_are_refused)
 
     for (size_t i = 0; i < COUNT_OF(fillers); i++) {
         struct frame_parser parser = {.max_body = 99};
-        struct buffer wire = {0};
+        struct buffer wire = {};
         struct stomp_frame frame;
         struct error error;
 
@@ -71,14 +71,14 @@ END_TEST
 START_TEST(any_value_survives_escaping)
 {
     static const char alphabet[] = "\\:\n\rcnr ";
-    struct buffer wire = {0}, scratch = {0};
+    struct buffer wire = {}, scratch = {};
     unsigned seed = 7;
 
     for (int round = 0; round < 2000; round++) {
-        struct frame_parser parser = {0};
+        struct frame_parser parser = {};
         struct stomp_frame frame;
         struct error error;
-        char value[9] = {0};
+        char value[9] = {};
 
         for (int i = rand_r(&seed) % 9; i-- > 0;)
             value[i] = alphabet[(size_t)rand_r(&seed) % strlen(alphabet)];

@@ -14,9 +14,9 @@
 enum { SINGLE_OBJECT_PREFIX_SIZE = 10 };
 
 struct avro_catalog {
-    struct avro_schema *schema; /* --schema, or NULL */
+    struct avro_schema *schema; /* --schema, or nullptr */
     uint64_t fingerprint;
-    struct confluent *registry; /* or NULL */
+    struct confluent *registry; /* or nullptr */
 };
 
 struct avro_lookup {
@@ -36,7 +36,7 @@ static int convert_marked_text(struct buffer *file, struct error *error)
 {
     struct bytes input = buffer_view(file);
     const char *name = charset_by_mark(input);
-    struct buffer converted = {0};
+    struct buffer converted = {};
     struct charset charset;
 
     if (!name)
@@ -66,7 +66,7 @@ static int compile_file(struct avro_catalog *catalog, struct buffer *file, struc
 
 static int load_schema(struct avro_catalog *catalog, const char *path, struct error *error)
 {
-    struct buffer file = {0};
+    struct buffer file = {};
     int result = io_read_file(path, AVRO_MOST_SCHEMA, STATUS_USAGE, &file, error);
 
     if (result)
@@ -86,7 +86,7 @@ struct avro_catalog *avro_catalog_new(struct avro_catalog_options options, struc
     if ((options.registry && !catalog->registry) ||
         (options.schema_file && load_schema(catalog, options.schema_file, error))) {
         avro_catalog_free(catalog);
-        return NULL;
+        return nullptr;
     }
     return catalog;
 }
@@ -154,7 +154,7 @@ static enum avro_fit decode_registered(struct avro_lookup *lookup, const struct 
 
         if (!schema)
             return job->error->status == STATUS_BAD_DATA ? AVRO_UNFIT : AVRO_STOP;
-        known = table_put(&lookup->schemas, prefix, NULL);
+        known = table_put(&lookup->schemas, prefix, nullptr);
         *known = schema;
     }
     return decode_framed(job, *known, datum);

@@ -5,12 +5,12 @@
 #include "auth/secret.h"
 #include "decode/avro/datum.h"
 
-/* All of it outlives the catalog. At least one of the first two is not NULL. */
+/* All of it outlives the catalog. At least one of the first two is not nullptr. */
 struct avro_catalog_options {
     const char *schema_file;
     const char *registry;  /* passed `url_is_url`; without its password */
     struct secret *secret; /* with a user in the URL a password, else a bearer token */
-    const char *ca_file;   /* for the registry; may be NULL */
+    const char *ca_file;   /* for the registry; may be nullptr */
     int64_t timeout_ms;    /* how long the registry may be down */
 };
 

@@ -58,7 +58,7 @@ struct bytes confluent_prefix(struct bytes body)
 
 static const char *secret_of(const struct confluent *confluent)
 {
-    return confluent->options.secret ? secret_text(confluent->options.secret) : NULL;
+    return confluent->options.secret ? secret_text(confluent->options.secret) : nullptr;
 }
 
 static int take_url(struct confluent *confluent, struct error *error)
@@ -69,7 +69,7 @@ static int take_url(struct confluent *confluent, struct error *error)
         return error_set(error, STATUS_USAGE, "an Azure connection string is not sent there");
     url_parse(confluent->options.registry, &url);
     confluent->url = string_format("%s://%s/%s", url.scheme, url.hosts, url.path);
-    confluent->user = url.user ? string_copy(url.user) : NULL;
+    confluent->user = url.user ? string_copy(url.user) : nullptr;
     url_free(&url);
     for (size_t size = strlen(confluent->url); confluent->url[size - 1] == '/';)
         confluent->url[--size] = '\0';
@@ -87,12 +87,12 @@ struct confluent *confluent_new(struct avro_catalog_options options, struct erro
     confluent->http = http_new(options.ca_file);
     confluent->schemas = TABLE_OF(struct avro_schema *);
     confluent->refusals = TABLE_OF(struct refusal);
-    pthread_mutex_init(&confluent->lock, NULL);
+    pthread_mutex_init(&confluent->lock, nullptr);
     if (take_url(confluent, error) == 0)
         return confluent;
     error_prefix(error, "--registry");
     confluent_free(confluent);
-    return NULL;
+    return nullptr;
 }
 
 void confluent_free(struct confluent *confluent)
@@ -141,19 +141,19 @@ static json_t *get_once(const struct fetch *fetch, const char *url, struct deadl
         .header_count = 1,
         .user = confluent->user,
         .password = secret_of(confluent),
-        .bearer = confluent->user ? NULL : secret_of(confluent),
+        .bearer = confluent->user ? nullptr : secret_of(confluent),
         .trust = HTTP_PUBLIC, /* credentials raise it */
         .most = 2 * AVRO_MOST_SCHEMA,
     };
     struct http_reply *reply = http_fetch(confluent->http, &request, deadline, fetch->error);
 
     if (!reply)
-        return NULL;
+        return nullptr;
 
-    json_t *document = json_loads(buffer_string(&reply->body), 0, NULL);
+    json_t *document = json_loads(buffer_string(&reply->body), 0, nullptr);
     if (judge(fetch, reply, document)) {
         json_decref(document);
-        document = NULL;
+        document = nullptr;
     }
     http_reply_free(reply);
     return document;
@@ -192,7 +192,7 @@ static int add_reference(struct fetch *fetch, const json_t *reference)
     const char *name = json_string_value(json_object_get(reference, "name"));
     const char *subject = json_string_value(json_object_get(reference, "subject"));
     const json_t *version = json_object_get(reference, "version");
-    struct buffer url = {0};
+    struct buffer url = {};
     bool fresh;
 
     if (!name || !subject || !json_is_integer(version))
@@ -258,7 +258,7 @@ static struct avro_schema *fetch_schema(struct confluent *confluent, struct byte
                           .schema = avro_schema_new(),
                           .referred = TABLE_OF(bool),
                           .error = error};
-    struct buffer url = {0};
+    struct buffer url = {};
 
     buffer_format(&url, "%s/schemas/%s/", confluent->url, fetch.by_guid ? "guids" : "ids");
     const size_t id_at = url.size;
@@ -269,7 +269,7 @@ static struct avro_schema *fetch_schema(struct confluent *confluent, struct byte
                                                       : "cannot get schema %s from the registry",
                      buffer_string(&url) + id_at);
         avro_schema_free(fetch.schema);
-        fetch.schema = NULL;
+        fetch.schema = nullptr;
     }
     table_free(&fetch.referred);
     buffer_free(&url);
@@ -287,7 +287,7 @@ static void remember_failure(struct confluent *confluent, struct bytes prefix,
     if (confluent->refusals.count == MOST_REFUSALS)
         table_free(&confluent->refusals);
 
-    struct refusal *refusal = table_put(&confluent->refusals, prefix, NULL);
+    struct refusal *refusal = table_put(&confluent->refusals, prefix, nullptr);
     *refusal = (struct refusal){.until_ms = clock_after(REFUSAL_MS)};
     memcpy(refusal->cause, error->text, strnlen(error->text, sizeof refusal->cause - 1));
 }
@@ -297,7 +297,7 @@ static const struct avro_schema *find_locked(struct confluent *confluent, struct
 {
     struct avro_schema *const *known = table_find(&confluent->schemas, prefix);
     const struct refusal *refusal = table_find(&confluent->refusals, prefix);
-    struct avro_schema *schema = NULL;
+    struct avro_schema *schema = nullptr;
 
     if (known)
         return *known;
@@ -306,7 +306,7 @@ static const struct avro_schema *find_locked(struct confluent *confluent, struct
     else if (confluent->stopped)
         *error = confluent->stop;
     else if ((schema = fetch_schema(confluent, prefix, cancel_fd, error)))
-        *(struct avro_schema **)table_put(&confluent->schemas, prefix, NULL) = schema;
+        *(struct avro_schema **)table_put(&confluent->schemas, prefix, nullptr) = schema;
     else
         remember_failure(confluent, prefix, error);
     return schema;

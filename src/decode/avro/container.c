@@ -46,7 +46,7 @@ static struct avro_container *container_new(struct bytes schema, enum codec code
     container->schema = avro_schema_new();
     if (avro_schema_add(container->schema, schema, error)) {
         container_release(container);
-        return NULL;
+        return nullptr;
     }
     container->envelope = avro_layout_of(container->schema);
     buffer_add(&container->schema_text, schema);
@@ -68,7 +68,7 @@ const struct avro_container *avro_container_hold(const struct avro_header *heade
 void avro_header_free(struct avro_header *header)
 {
     container_release(header->container);
-    header->container = NULL;
+    header->container = nullptr;
 }
 
 static int adopt(struct avro_header *header, struct metadata metadata, struct error *error)
@@ -109,7 +109,7 @@ static struct metadata read_metadata(struct avro_reader *reader, struct bytes in
     struct metadata metadata = {.codec = BYTES("null")};
     size_t count = 0;
 
-    for (struct avro_items items = {0}; avro_next_item(reader, &items);) {
+    for (struct avro_items items = {}; avro_next_item(reader, &items);) {
         const struct bytes key = read_needing(reader, input, needed);
         const struct bytes value = read_needing(reader, input, needed);
 
@@ -177,8 +177,8 @@ static int check_count(const struct avro_container *container, uint64_t count, u
 static int check_empty(const struct avro_container *container, struct bytes data,
                        struct error *error)
 {
-    struct decompressor decompressor = {0};
-    struct buffer room = {0};
+    struct decompressor decompressor = {};
+    struct buffer room = {};
     const int result = avro_block_open(container, &decompressor, &data, 1, &room, error);
 
     decompressor_free(&decompressor);

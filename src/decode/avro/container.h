@@ -16,7 +16,7 @@ enum { AVRO_MAGIC_SIZE = 4, AVRO_SYNC_SIZE = 16 };
 struct avro_container {
     struct avro_schema *schema;
     enum codec codec;
-    const struct avro_layout *envelope; /* not NULL for Capture and IoT Hub; see envelope.h */
+    const struct avro_layout *envelope; /* not nullptr for Capture and IoT Hub; see envelope.h */
     struct buffer schema_text;
     atomic_size_t holders;
 };

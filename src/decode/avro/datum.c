@@ -4,6 +4,7 @@
 #include "json/utf8.h"
 #include "json/writer.h"
 
+#include <stdckdint.h>
 #include <stdlib.h>
 
 enum { MOST_DEPTH = 1024, SHORT_KEY = 32 };
@@ -48,7 +49,7 @@ static bool failed_in(struct walk *walk, const struct avro_member *field)
 
 static void skip_items(struct walk *walk, const struct avro_type *type, int depth)
 {
-    for (struct avro_items items = {0}; avro_next_item(&walk->reader, &items);) {
+    for (struct avro_items items = {}; avro_next_item(&walk->reader, &items);) {
         if (items.sized) {
             walk->reader.at = items.block_end;
             items.left = 0;
@@ -81,7 +82,7 @@ static void check_room(struct walk *walk, size_t empty_size, uint64_t count)
 {
     uint64_t size;
 
-    if (__builtin_mul_overflow(count, empty_size, &size) ||
+    if (ckd_mul(&size, count, empty_size) ||
         size > walk->most_size - MIN(walk->json->size, walk->most_size))
         avro_fail(&walk->reader, AVRO_TOO_LARGE);
 }
@@ -118,7 +119,7 @@ static void write_field_key(struct buffer *json, struct bytes key)
     json->size += key.size;
 }
 
-/* `wanted` is NULL for every field. */
+/* `wanted` is nullptr for every field. */
 static void write_record(struct walk *walk, const struct avro_type *type, const bool *wanted,
                          int depth)
 {
@@ -144,7 +145,7 @@ static void write_record(struct walk *walk, const struct avro_type *type, const 
 static void write_array(struct walk *walk, const struct avro_type *type, int depth)
 {
     buffer_add_byte(walk->json, '[');
-    for (struct avro_items items = {0}; avro_next_item(&walk->reader, &items);) {
+    for (struct avro_items items = {}; avro_next_item(&walk->reader, &items);) {
         if (UNLIKELY(type->items->empty_size))
             check_room(walk, type->items->empty_size + strlen(","), items.left);
         write_value(walk, type->items, depth);
@@ -156,7 +157,7 @@ static void write_array(struct walk *walk, const struct avro_type *type, int dep
 static void write_map(struct walk *walk, const struct avro_type *type, int depth)
 {
     buffer_add_byte(walk->json, '{');
-    for (struct avro_items items = {0}; avro_next_item(&walk->reader, &items);) {
+    for (struct avro_items items = {}; avro_next_item(&walk->reader, &items);) {
         const struct bytes key = avro_read_bytes(&walk->reader);
 
         if (!utf8_valid(key)) {
@@ -176,7 +177,7 @@ static void write_nested(struct walk *walk, const struct avro_type *type, int de
     if (depth > MOST_DEPTH)
         avro_fail(&walk->reader, AVRO_TOO_DEEP);
     else if (type->kind == AVRO_RECORD)
-        write_record(walk, type, NULL, depth);
+        write_record(walk, type, nullptr, depth);
     else if (type->kind == AVRO_ARRAY)
         write_array(walk, type, depth);
     else
@@ -191,7 +192,7 @@ struct avro_decoder *avro_decoder_new(struct avro_wish wish)
     decoder->selects = wish.names;
     decoder->names = TABLE_OF(bool);
     for (size_t i = 0; wish.names && i < wish.name_count; i++)
-        table_put(&decoder->names, wish.names[i], NULL);
+        table_put(&decoder->names, wish.names[i], nullptr);
     return decoder;
 }
 

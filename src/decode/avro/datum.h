@@ -10,8 +10,8 @@ struct avro_schema;
 /* What to write of a datum. */
 struct avro_wish {
     size_t most; /* --max-size, which bounds the JSON */
-    /* If not NULL, only the top-level fields with these names are needed. The others are skipped,
-     * unless one of these is missing: near matches can then be seen. */
+    /* If not nullptr, only the top-level fields with these names are needed. The others are
+     * skipped, unless one of these is missing: near matches can then be seen. */
     const struct bytes *names;
     size_t name_count;
 };

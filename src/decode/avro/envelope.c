@@ -59,7 +59,7 @@ const struct avro_layout *avro_layout_of(struct avro_schema *schema)
     unsigned seen = 0;
 
     if (record->kind != AVRO_RECORD || record->count > ROLE_COUNT)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < record->count; i++) {
         const struct avro_member *field = &record->members[i];
         enum role role = 0;
@@ -67,13 +67,13 @@ const struct avro_layout *avro_layout_of(struct avro_schema *schema)
         while (role < ROLE_COUNT && !bytes_equal(field->name, bytes_of(roles[role].name)))
             role++;
         if (role == ROLE_COUNT || !fits(field->type, roles[role].kinds))
-            return NULL;
+            return nullptr;
         layout.fields[i].role = role;
         layout.fields[i].type = field->type;
         seen |= 1U << role;
     }
     if ((seen & needed) != needed)
-        return NULL;
+        return nullptr;
     return memcpy(arena_alloc(&schema->arena, sizeof layout), &layout, sizeof layout);
 }
 
@@ -105,7 +105,7 @@ AVRO_INLINE void read_field(struct avro_reader *reader, enum role role,
                             const struct avro_type *type, struct avro_envelope *envelope)
 {
     if (type->kind == AVRO_MAP) {
-        for (struct avro_items items = {0}; avro_next_item(reader, &items);) {
+        for (struct avro_items items = {}; avro_next_item(reader, &items);) {
             const struct bytes name = avro_read_bytes(reader);
             const struct avro_scalar value = read_value(reader, type);
 
@@ -166,7 +166,7 @@ static void write_map(const struct avro_layout *layout, struct bytes record, enu
     struct avro_reader reader = avro_reader_of(record);
     const struct avro_type *map = seek(layout, role, &reader);
 
-    for (struct avro_items items = {0}; map->kind == AVRO_MAP && avro_next_item(&reader, &items);) {
+    for (struct avro_items items = {}; map->kind == AVRO_MAP && avro_next_item(&reader, &items);) {
         json_write_key(json, avro_read_bytes(&reader));
 
         const struct avro_scalar value = read_value(&reader, map);

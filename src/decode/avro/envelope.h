@@ -10,7 +10,7 @@ struct avro_schema;
 /* Where a schema keeps Azure's fields. */
 struct avro_layout;
 
-/* NULL unless it is a record of EnqueuedTimeUtc, Body and only Azure's other fields. The layout
+/* nullptr unless it is a record of EnqueuedTimeUtc, Body and only Azure's other fields. The layout
  * lives in the schema. */
 const struct avro_layout *avro_layout_of(struct avro_schema *schema);
 

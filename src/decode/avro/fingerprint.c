@@ -2,7 +2,7 @@
 
 #include "json/writer.h"
 
-#define CRC_64_AVRO UINT64_C(0xc15d213aa4d7a795)
+constexpr uint64_t CRC_64_AVRO = 0xc15d213aa4d7a795;
 
 struct canon {
     struct buffer text;

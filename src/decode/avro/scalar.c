@@ -10,10 +10,10 @@ enum {
     MOST_DECIMAL = 1024, /* bytes; the time to spell one grows with the square of its size */
     MOST_PLAIN_SCALE = 1000,
     WORD_DIGITS = 9,
-    WORD_POWER = 1000000000,
+    WORD_POWER = 1'000'000'000,
 };
 
-#define NS_PER_DAY (SECONDS_PER_DAY * NS_PER_SECOND)
+constexpr int64_t NS_PER_DAY = SECONDS_PER_DAY * NS_PER_SECOND;
 
 static uint32_t little_endian_32(const uint8_t *data)
 {

@@ -10,8 +10,8 @@
 enum { MOST_NAME = 1024, UUID_SIZE = 16, DURATION_SIZE = 12, NS_PER_US = 1000 };
 
 /* Sizes add up without overflow below this, and no limit is anywhere near it. */
-#define HUGE_SIZE (SIZE_MAX / 4)
-#define DIGITS_PER_BIT 0.30102999566398120
+constexpr size_t HUGE_SIZE = SIZE_MAX / 4;
+constexpr double DIGITS_PER_BIT = 0.30102999566398120;
 
 struct compiler {
     struct avro_schema *schema;
@@ -90,7 +90,7 @@ static void *refuse(struct compiler *compiler, const char *what, struct bytes na
                     const char *fault)
 {
     error_set(compiler->error, STATUS_BAD_DATA, "%s '%.*s' %s", what, BYTES_SHOWN(name), fault);
-    return NULL;
+    return nullptr;
 }
 
 static struct avro_type *new_type(struct compiler *compiler, enum avro_kind kind)
@@ -125,7 +125,7 @@ static struct bytes full_name(struct compiler *compiler, struct bytes name, stru
 
 static struct bytes namespace_of(const struct avro_type *type)
 {
-    const uint8_t *dot = type->name.data ? memrchr(type->name.data, '.', type->name.size) : NULL;
+    const uint8_t *dot = type->name.data ? memrchr(type->name.data, '.', type->name.size) : nullptr;
 
     return dot ? bytes_between(type->name.data, dot) : NO_BYTES;
 }
@@ -159,7 +159,7 @@ static struct avro_type *define_named(struct compiler *compiler, const json_t *n
     if (!added)
         return refuse(compiler, "the type", name, "is defined twice");
 
-    const struct avro_type **latest = table_put(&compiler->schema->named, name, NULL);
+    const struct avro_type **latest = table_put(&compiler->schema->named, name, nullptr);
     struct avro_type *type = new_type(compiler, kind);
     type->name = table_key(latest);
     *latest = type;
@@ -266,7 +266,7 @@ static const struct avro_type *compile_record(struct compiler *compiler, const j
     size_t empty_size = strlen("{}") + type->keys.size;
 
     if (!members)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < type->count; i++) {
         const json_t *field = json_object_get(json_array_get(fields, i), "type");
 
@@ -274,7 +274,7 @@ static const struct avro_type *compile_record(struct compiler *compiler, const j
             return refuse(compiler, "the field", members[i].name, "has no \"type\"");
         members[i].type = compile(compiler, field, namespace_of(type));
         if (!members[i].type)
-            return NULL;
+            return nullptr;
 
         const size_t size = members[i].type->empty_size;
         empty_size = empty_size && size ? MIN(empty_size + size, HUGE_SIZE) : 0;
@@ -289,12 +289,12 @@ static const struct avro_type *compile_named(struct compiler *compiler, const js
     struct avro_type *type = define_named(compiler, node, kind, namespace);
 
     if (!type)
-        return NULL;
+        return nullptr;
     if (kind == AVRO_FIXED)
         return compile_fixed(compiler, node, type);
     if (kind == AVRO_RECORD)
         return compile_record(compiler, node, type);
-    return name_members(compiler, type, json_object_get(node, "symbols")) ? type : NULL;
+    return name_members(compiler, type, json_object_get(node, "symbols")) ? type : nullptr;
 }
 
 static const struct avro_type *compile_collection(struct compiler *compiler, const json_t *node,
@@ -307,7 +307,7 @@ static const struct avro_type *compile_collection(struct compiler *compiler, con
         return refuse(compiler, "a type", bytes_of(kind_names[kind]),
                       kind == AVRO_MAP ? "has no \"values\"" : "has no \"items\"");
     type->items = compile(compiler, items, namespace);
-    return type->items ? type : NULL;
+    return type->items ? type : nullptr;
 }
 
 static const struct avro_type *compile_union(struct compiler *compiler, const json_t *node,
@@ -319,10 +319,10 @@ static const struct avro_type *compile_union(struct compiler *compiler, const js
     for (size_t i = 0; i < type->count; i++) {
         branches[i].type = compile(compiler, json_array_get(node, i), namespace);
         if (!branches[i].type)
-            return NULL;
+            return nullptr;
         if (branches[i].type->kind == AVRO_UNION) {
             error_set(compiler->error, STATUS_BAD_DATA, "a union holds another union");
-            return NULL;
+            return nullptr;
         }
     }
     return type;
@@ -340,7 +340,7 @@ static const struct avro_type *compile(struct compiler *compiler, const json_t *
     if (!json_is_string(inner)) {
         error_set(compiler->error, STATUS_BAD_DATA,
                   "a type must be a name, a list or an object with a \"type\"");
-        return NULL;
+        return nullptr;
     }
 
     const enum avro_kind kind = kind_called(text_of(inner));

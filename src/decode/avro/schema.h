@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/table.h"
 
-#define AVRO_MOST_SCHEMA (4 * MIB)
+constexpr size_t AVRO_MOST_SCHEMA = 4 * MIB;
 
 enum avro_kind {
     AVRO_NULL,

@@ -9,7 +9,7 @@
 #include "decode/avro/schema.h"
 
 /* A reader stays in registers only if no call takes its address. */
-#define AVRO_INLINE static inline __attribute__((always_inline))
+#define AVRO_INLINE [[gnu::always_inline]] static inline
 
 enum avro_fault {
     AVRO_SOUND,

@@ -3,7 +3,7 @@
 
 #ifdef __x86_64__
 
-#define KERNEL_TARGET __attribute__((target("avx2,bmi,bmi2,pclmul,popcnt")))
+#define KERNEL_TARGET [[gnu::target("avx2,bmi,bmi2,pclmul,popcnt")]]
 #include "json/simd/x86.h"
 
 struct block {

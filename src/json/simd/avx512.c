@@ -4,7 +4,7 @@
 #ifdef __x86_64__
 
 #define KERNEL_TARGET                                                                              \
-    __attribute__((target("avx512f,avx512bw,avx512vbmi,avx512vbmi2,bmi,bmi2,pclmul,popcnt")))
+    [[gnu::target("avx512f,avx512bw,avx512vbmi,avx512vbmi2,bmi,bmi2,pclmul,popcnt")]]
 #include "json/simd/x86.h"
 
 struct block {

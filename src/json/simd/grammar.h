@@ -203,8 +203,9 @@ INLINE struct json_scan scan_blocks(struct scanner *scanner)
     return (struct json_scan){JSON_CUT, scanner->text.size};
 }
 
-KERNEL_TARGET NOINLINE static struct json_scan scan_scalar(struct bytes text, size_t start,
-                                                           struct json_index *index)
+[[gnu::noinline]]
+KERNEL_TARGET static struct json_scan scan_scalar(struct bytes text, size_t start,
+                                                  struct json_index *index)
 {
     struct json_scan result = {JSON_CUT, start};
 

@@ -17,7 +17,8 @@ struct shape_match {
 struct kernel {
     const char *name;
 
-    /* These take padded text. `index` may be NULL, and `out` has padded room for all of `value`. */
+    /* These take padded text. `index` may be nullptr, and `out` has padded room for all of `value`.
+     */
     struct json_scan (*scan)(struct bytes text, struct json_index *index);
     size_t (*compact)(struct bytes value, uint8_t *out);
     size_t (*count_lines)(struct bytes text);

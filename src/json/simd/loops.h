@@ -11,11 +11,16 @@
 #include "json/simd/match.h"
 
 #define KERNEL_NAMED(label, line_matcher)                                                          \
-    {                                                                                              \
-        .name = (label), .scan = scan, .match = match, .match_lines = (line_matcher),              \
-        .compact = compact, .count_lines = count_lines, .utf8_valid = check_utf8,                  \
-        .find_unsafe = find_unsafe, .copy_plain = copy_plain, .decode_base64 = decode_base64,      \
-        .encode_base64 = encode_base64                                                             \
-    }
+    {.name = (label),                                                                              \
+     .scan = scan,                                                                                 \
+     .match = match,                                                                               \
+     .match_lines = (line_matcher),                                                                \
+     .compact = compact,                                                                           \
+     .count_lines = count_lines,                                                                   \
+     .utf8_valid = check_utf8,                                                                     \
+     .find_unsafe = find_unsafe,                                                                   \
+     .copy_plain = copy_plain,                                                                     \
+     .decode_base64 = decode_base64,                                                               \
+     .encode_base64 = encode_base64}
 
 #endif

@@ -3,7 +3,9 @@
 #ifndef JSON_SIMD_MASK_H
 #define JSON_SIMD_MASK_H
 
-#define INLINE static inline __attribute__((always_inline, unused)) KERNEL_TARGET
+#include <stdckdint.h>
+
+#define INLINE [[gnu::always_inline, maybe_unused]] KERNEL_TARGET static inline
 
 /* The first `count` bits; all of them if `count` is 64 or more. */
 INLINE uint64_t mask_below(size_t count)
@@ -43,7 +45,7 @@ INLINE uint64_t mask_run(uint64_t from, uint64_t over, uint64_t *carry)
     uint64_t sum;
     const uint64_t starts = mask_shift(from, carry);
 
-    *carry += __builtin_add_overflow(starts, over, &sum);
+    *carry += ckd_add(&sum, starts, over);
     return sum;
 }
 

@@ -57,7 +57,8 @@ INLINE bool is_short_number(const uint8_t *text, uint8_t border, size_t *size)
     return true;
 }
 
-KERNEL_TARGET NOINLINE static size_t any_scalar_size(struct bytes text)
+[[gnu::noinline]]
+KERNEL_TARGET static size_t any_scalar_size(struct bytes text)
 {
     if (text.data[0] != '"')
         return token_word_size(text);
@@ -163,7 +164,7 @@ INLINE struct shape_match match_from(struct bytes text, size_t at, struct json_s
             }
         }
         if (!branches || !walk.piece->branch)
-            return (struct shape_match){0};
+            return (struct shape_match){};
         walk = walk_aside(walk);
     }
 }
@@ -174,9 +175,10 @@ KERNEL_TARGET static struct shape_match match(struct bytes text, struct json_sha
     return match_from(text, 0, shape, true, out);
 }
 
-KERNEL_TARGET NOINLINE static size_t match_each_line(struct bytes text, struct json_shape *shape,
-                                                     const struct json_skeleton *skeleton,
-                                                     size_t most, uint32_t *out)
+[[gnu::noinline]]
+KERNEL_TARGET static size_t match_each_line(struct bytes text, struct json_shape *shape,
+                                            const struct json_skeleton *skeleton, size_t most,
+                                            uint32_t *out)
 {
     const struct bytes line_end = skeleton->line_end;
     size_t count = 0;

@@ -8,7 +8,7 @@ INLINE struct block block_load_part(struct bytes part)
     if (part.size >= BLOCK_SIZE)
         return block_load(part.data);
 
-    uint8_t copy[BLOCK_SIZE] = {0};
+    uint8_t copy[BLOCK_SIZE] = {};
     memcpy(copy, part.data, part.size);
     return block_load(copy);
 }

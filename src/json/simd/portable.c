@@ -76,9 +76,8 @@ INLINE uint64_t block_equal(struct block block, uint8_t byte)
 }
 
 /* OpenSSL's base64, which takes whatever a kernel leaves, is the portable one. */
-static size_t decode_base64(struct bytes text, uint8_t *out)
+static size_t decode_base64(struct bytes, uint8_t *)
 {
-    (void)text, (void)out;
     return 0;
 }
 

@@ -19,7 +19,7 @@ enum byte_kind {
 
 /* The kinds of an ASCII byte are `usual` XOR its entry, so that most bytes need no entry. */
 struct kind_table {
-    _Alignas(BLOCK_SIZE) uint8_t differences[2 * BLOCK_SIZE];
+    alignas(BLOCK_SIZE) uint8_t differences[2 * BLOCK_SIZE];
     uint8_t usual;
 };
 
@@ -162,7 +162,7 @@ KERNEL_TARGET static size_t match_skeleton(struct bytes text, struct json_shape 
 
     const size_t whole = text.size / BLOCK_SIZE * BLOCK_SIZE, marks = json_shape_marks(shape);
     const uint32_t *const enough = offsets + most * marks;
-    struct skeleton_walk walk = {0};
+    struct skeleton_walk walk = {};
     uint32_t *out = offsets;
     uint64_t faults = 0;
 

@@ -115,7 +115,7 @@ INLINE struct json_scan scan_string(struct bytes text, size_t start)
 
 KERNEL_TARGET static size_t compact(struct bytes value, uint8_t *out)
 {
-    struct string_carries carries = {0};
+    struct string_carries carries = {};
     size_t size = 0;
 
     for (size_t at = 0; at < value.size; at += BLOCK_SIZE) {

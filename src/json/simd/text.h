@@ -7,7 +7,8 @@ INLINE uint64_t block_control(struct block block)
     return block_between(block, 0, ' ' - 1);
 }
 
-KERNEL_TARGET NOINLINE static bool opens_with_blank_line(struct bytes text)
+[[gnu::noinline]]
+KERNEL_TARGET static bool opens_with_blank_line(struct bytes text)
 {
     while (text.size && text.data[0] != '\n' && json_is_space(text.data[0]))
         text = bytes_after(text, 1);
@@ -60,7 +61,7 @@ INLINE uint64_t utf8_faults(struct block block, struct utf8_carries *carries)
 
 KERNEL_TARGET static bool check_utf8(struct bytes text)
 {
-    struct utf8_carries carries = {0};
+    struct utf8_carries carries = {};
 
     for (size_t at = 0; at < text.size; at += BLOCK_SIZE) {
         const struct block block = block_load_part(bytes_after(text, at));

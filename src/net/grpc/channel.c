@@ -11,7 +11,7 @@ enum {
     /* A reply that is larger than its call's window needs a loan from this, which all calls share.
      * One that is larger still comes alone. */
     LOAN_FUND = 8 * MIB,
-    LONGEST_TIMEOUT_MS = 99999999, /* grpc-timeout takes eight digits */
+    LONGEST_TIMEOUT_MS = 99'999'999, /* grpc-timeout takes eight digits */
 };
 
 struct grpc_channel {
@@ -192,7 +192,7 @@ static struct grpc_connection *find_connection(struct grpc_channel *channel,
     struct grpc_connection *connection =
         grpc_connection_open(channel->target, channel->keepalive_ms, deadline, error);
     if (!connection)
-        return NULL;
+        return nullptr;
     channel->connections =
         memory_resize(channel->connections, count + 1, sizeof *channel->connections);
     channel->watched = memory_resize(channel->watched, count + 2, sizeof *channel->watched);
@@ -225,7 +225,7 @@ static int send_headers(struct grpc_connection *connection, struct grpc_call *ca
         {":path", options->path},
         {":authority", call->channel->name},
         {"te", "trailers"},
-        {"grpc-timeout", left_ms <= LONGEST_TIMEOUT_MS ? timeout : NULL},
+        {"grpc-timeout", left_ms <= LONGEST_TIMEOUT_MS ? timeout : nullptr},
         {"content-type", "application/grpc"},
         {"user-agent", PACKAGE_NAME "/" PACKAGE_VERSION},
     };
@@ -244,10 +244,10 @@ struct grpc_call *grpc_start(struct grpc_channel *channel, const struct grpc_opt
                              struct deadline deadline, struct error *error)
 {
     struct grpc_connection *connection =
-        check_headers(options, error) < 0 ? NULL : find_connection(channel, deadline, error);
+        check_headers(options, error) < 0 ? nullptr : find_connection(channel, deadline, error);
 
     if (!connection)
-        return NULL;
+        return nullptr;
 
     struct grpc_call *call = memory_new(1, sizeof *call);
     *call = (struct grpc_call){
@@ -262,7 +262,7 @@ struct grpc_call *grpc_start(struct grpc_channel *channel, const struct grpc_opt
     if (send_headers(connection, call, options, error) == 0)
         return call;
     grpc_call_free(call);
-    return NULL;
+    return nullptr;
 }
 
 /* Using a call */
@@ -322,5 +322,5 @@ bool grpc_is_receiving(const struct grpc_call *call)
 
 const struct grpc_status *grpc_ending(const struct grpc_call *call)
 {
-    return call->connection ? NULL : &call->status;
+    return call->connection ? nullptr : &call->status;
 }

@@ -49,7 +49,7 @@ void grpc_probe(struct grpc_channel *channel, struct deadline deadline);
 struct grpc_call *grpc_start(struct grpc_channel *channel, const struct grpc_options *options,
                              struct deadline deadline, struct error *error);
 
-/* Cancels the call unless it has ended. NULL is harmless. */
+/* Cancels the call unless it has ended. nullptr is harmless. */
 void grpc_call_free(struct grpc_call *call);
 
 /* Counts from 0, in the order in which calls were started; and the number of the next. */
@@ -69,7 +69,7 @@ void grpc_drop(struct grpc_call *call);
 /* True if a reply, or a part of one, has come and has not been dropped. */
 bool grpc_is_receiving(const struct grpc_call *call);
 
-/* NULL until the call ends. There may still be replies to take then. */
+/* nullptr until the call ends. There may still be replies to take then. */
 const struct grpc_status *grpc_ending(const struct grpc_call *call);
 
 #endif

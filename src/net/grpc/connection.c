@@ -38,10 +38,10 @@ void grpc_connection_end(struct grpc_call *call, enum grpc_code code, const char
     grpc_status_assume(&call->status, code, message);
     LIST_REMOVE(call, in_connection);
     connection->call_count--;
-    call->connection = NULL;
+    call->connection = nullptr;
 
     nghttp2_session *session = connection->session;
-    nghttp2_session_set_stream_user_data(session, call->stream_id, NULL);
+    nghttp2_session_set_stream_user_data(session, call->stream_id, nullptr);
     if (nghttp2_session_get_stream_local_close(session, call->stream_id) != 1 ||
         nghttp2_session_get_stream_remote_close(session, call->stream_id) != 1)
         nghttp2_submit_rst_stream(session, NGHTTP2_FLAG_NONE, call->stream_id, NGHTTP2_CANCEL);
@@ -68,12 +68,10 @@ static void open_window(nghttp2_session *session, const struct grpc_call *call)
 /* What nghttp2 calls */
 
 static ssize_t on_send_data(nghttp2_session *session, int32_t id, uint8_t *room, size_t most,
-                            uint32_t *flags, nghttp2_data_source *source, void *connection)
+                            uint32_t *flags, nghttp2_data_source *, void *)
 {
     struct grpc_call *call = nghttp2_session_get_stream_user_data(session, id);
 
-    (void)source;
-    (void)connection;
     if (!call || !grpc_frames_size(&call->requests))
         return NGHTTP2_ERR_DEFERRED;
 
@@ -84,15 +82,13 @@ static ssize_t on_send_data(nghttp2_session *session, int32_t id, uint8_t *room,
 }
 
 static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const uint8_t *name_data,
-                     size_t name_size, const uint8_t *value_data, size_t value_size, uint8_t flags,
-                     void *connection)
+                     size_t name_size, const uint8_t *value_data, size_t value_size, uint8_t,
+                     void *)
 {
     struct grpc_call *call = nghttp2_session_get_stream_user_data(session, frame->hd.stream_id);
     const struct bytes name = bytes_at(name_data, name_size);
     const struct bytes value = bytes_at(value_data, value_size);
 
-    (void)flags;
-    (void)connection;
     if (!call)
         return 0;
     if (bytes_equal(name, BYTES(":status")))
@@ -104,13 +100,11 @@ static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const
     return 0;
 }
 
-static int on_data(nghttp2_session *session, uint8_t flags, int32_t id, const uint8_t *data,
-                   size_t size, void *connection)
+static int on_data(nghttp2_session *session, uint8_t, int32_t id, const uint8_t *data, size_t size,
+                   void *)
 {
     struct grpc_call *call = nghttp2_session_get_stream_user_data(session, id);
 
-    (void)flags;
-    (void)connection;
     if (call)
         grpc_frames_add(&call->replies, bytes_at(data, size));
     return nghttp2_session_consume_connection(session, size);
@@ -141,12 +135,11 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
     return 0;
 }
 
-static int on_close(nghttp2_session *session, int32_t id, uint32_t http2_error, void *connection)
+static int on_close(nghttp2_session *session, int32_t id, uint32_t http2_error, void *)
 {
     struct grpc_call *call = nghttp2_session_get_stream_user_data(session, id);
     char message[80];
 
-    (void)connection;
     if (call) {
         snprintf(message, sizeof message, "the call was reset with %s",
                  nghttp2_http2_strerror(http2_error));
@@ -222,7 +215,7 @@ static int read_input(struct grpc_connection *connection, struct error *error)
 void grpc_connection_ping(struct grpc_connection *connection, int64_t answer_by)
 {
     if (!connection->pinged)
-        nghttp2_submit_ping(connection->session, NGHTTP2_FLAG_NONE, NULL);
+        nghttp2_submit_ping(connection->session, NGHTTP2_FLAG_NONE, nullptr);
     connection->pinged = true;
     connection->answer_by = answer_by;
 }
@@ -287,8 +280,8 @@ static int begin_session(struct grpc_connection *connection)
         {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, GRPC_SMALLEST_WINDOW},
         {NGHTTP2_SETTINGS_MAX_FRAME_SIZE, READ_SIZE},
     };
-    nghttp2_session_callbacks *callbacks = NULL;
-    nghttp2_option *option = NULL;
+    nghttp2_session_callbacks *callbacks = nullptr;
+    nghttp2_option *option = nullptr;
     const bool made = !nghttp2_session_callbacks_new(&callbacks) && !nghttp2_option_new(&option);
 
     if (made) {
@@ -330,7 +323,7 @@ struct grpc_connection *grpc_connection_open(const struct stream_target *target,
     struct stream *stream = stream_open(target, deadline, error);
 
     if (!stream)
-        return NULL;
+        return nullptr;
 
     struct grpc_connection *connection = memory_new(1, sizeof *connection);
     connection->stream = stream;
@@ -341,7 +334,7 @@ struct grpc_connection *grpc_connection_open(const struct stream_target *target,
     if (!target->tls)
         error_advise(error, "check that it serves gRPC without TLS");
     grpc_connection_close(connection);
-    return NULL;
+    return nullptr;
 }
 
 void grpc_connection_close(struct grpc_connection *connection)
@@ -392,7 +385,7 @@ int grpc_connection_start(struct grpc_connection *connection, struct grpc_call *
                              strlen(header->name), strlen(header->value), NGHTTP2_NV_FLAG_NONE};
     }
     call->stream_id =
-        nghttp2_submit_request(connection->session, NULL, fields, count, &requests, call);
+        nghttp2_submit_request(connection->session, nullptr, fields, count, &requests, call);
     free(fields);
     if (call->stream_id < 0)
         return http2_failure(call->stream_id, error);

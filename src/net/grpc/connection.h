@@ -22,7 +22,7 @@ struct grpc_call {
     size_t window, loan; /* together, the most that `replies` may hold */
 
     /* The connection's. */
-    struct grpc_connection *connection; /* NULL once the call has ended */
+    struct grpc_connection *connection; /* nullptr once the call has ended */
     LIST_ENTRY(grpc_call) in_connection;
     int32_t stream_id;
     int64_t http_status;

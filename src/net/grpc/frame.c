@@ -18,7 +18,7 @@ static struct bytes view(const struct grpc_frames *frames)
 
 void grpc_frames_shrink(struct grpc_frames *frames)
 {
-    struct grpc_frames rest = {0};
+    struct grpc_frames rest = {};
 
     grpc_frames_add(&rest, view(frames));
     grpc_frames_free(frames);
@@ -100,10 +100,8 @@ static void *allocate(void *arena, size_t size)
     return arena_alloc(arena, size);
 }
 
-static void leave(void *arena, void *memory)
+static void leave(void *, void *)
 {
-    (void)arena;
-    (void)memory;
 }
 
 void *protobuf_unpack(const ProtobufCMessageDescriptor *type, struct bytes packed,

@@ -9,7 +9,7 @@
 #include <protobuf-c/protobuf-c.h>
 
 /* Well above the largest that Google sends: 10 MiB of data, and what describes it. */
-#define GRPC_LARGEST_FRAME (32 * MIB)
+constexpr size_t GRPC_LARGEST_FRAME = 32 * MIB;
 
 /* Frames, and perhaps the start of one more. A zeroed list is empty and ready. */
 struct grpc_frames {
@@ -41,7 +41,7 @@ int grpc_frames_peek(const struct grpc_frames *frames, struct bytes *packed, str
 /* Removes the first frame, which must be whole. */
 void grpc_frames_drop(struct grpc_frames *frames);
 
-/* NULL if `packed` is not of that type. Nothing in the result points outside the arena. */
+/* nullptr if `packed` is not of that type. Nothing in the result points outside the arena. */
 void *protobuf_unpack(const ProtobufCMessageDescriptor *type, struct bytes packed,
                       struct arena *arena);
 

@@ -35,19 +35,19 @@ static void read_error_info(struct grpc_status *status, const Rpc__ErrorInfo *in
         const Rpc__Entry *entry = info->metadata[i];
 
         if (entry->key.len && entry->value.len)
-            replace(table_put(&status->metadata, protobuf_bytes(entry->key), NULL),
+            replace(table_put(&status->metadata, protobuf_bytes(entry->key), nullptr),
                     bytes_to_string(protobuf_bytes(entry->value)));
     }
 }
 
 static void read_details(struct grpc_status *status, struct bytes base64)
 {
-    struct buffer packed = {0};
-    struct arena arena = {0};
+    struct buffer packed = {};
+    struct arena arena = {};
     const Rpc__Status *whole =
         base64_decode(&packed, base64)
             ? protobuf_unpack(&rpc__status__descriptor, buffer_view(&packed), &arena)
-            : NULL;
+            : nullptr;
 
     for (size_t i = 0; whole && i < whole->n_details; i++) {
         const Rpc__Any *detail = whole->details[i];
@@ -165,5 +165,5 @@ const char *grpc_status_metadata(const struct grpc_status *status, struct bytes 
 {
     char *const *value = table_find(&status->metadata, key);
 
-    return value ? *value : NULL;
+    return value ? *value : nullptr;
 }

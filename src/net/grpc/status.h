@@ -26,15 +26,15 @@ enum grpc_code {
 };
 
 /* HTTP/2 libraries end a connection that brings a longer header, such as the details. */
-#define GRPC_LARGEST_HEADER (64 * KIB)
+constexpr size_t GRPC_LARGEST_HEADER = 64 * KIB;
 
 struct grpc_status {
     bool known; /* `code` has been set */
     enum grpc_code code;
-    char *message; /* or NULL */
+    char *message; /* or nullptr */
 
     /* From the ErrorInfo among the details. */
-    char *reason;          /* or NULL */
+    char *reason;          /* or nullptr */
     struct table metadata; /* key: char * */
 };
 
@@ -54,7 +54,7 @@ enum grpc_code grpc_code_of_reset(uint32_t http2_error);
 const char *grpc_code_name(enum grpc_code code);
 bool grpc_status_has_reason(const struct grpc_status *status, const char *reason);
 
-/* NULL if there is no such key. */
+/* nullptr if there is no such key. */
 const char *grpc_status_metadata(const struct grpc_status *status, struct bytes key);
 
 #endif

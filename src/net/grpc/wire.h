@@ -29,7 +29,8 @@ static inline bool wire_take_varint(struct bytes *rest, uint64_t *number)
 }
 
 /* Takes the next field off `*packed`. False at the end, and at damage, which it leaves there. */
-static ALWAYS_INLINE bool wire_take(struct bytes *packed, struct wire_field *field)
+[[gnu::always_inline]]
+static inline bool wire_take(struct bytes *packed, struct wire_field *field)
 {
     struct bytes rest = *packed;
     uint64_t size = 0;

@@ -59,7 +59,7 @@ static char *choose_endpoint(const struct request *request, const struct azure_s
 /* An emulator has no host name for each account, and takes that from the path. */
 static bool is_emulator(const char *authority)
 {
-    struct hosts hosts = {0};
+    struct hosts hosts = {};
     struct error ignored;
     const bool loopback =
         hosts_parse(authority, 1, &hosts, &ignored) == 0 && host_is_loopback(hosts.items[0].name);
@@ -95,7 +95,7 @@ static int read_endpoint(struct blob_address *address, const char *endpoint, str
 int blob_address_parse(struct blob_address *address, const struct request *request,
                        const struct azure_string *secret, struct error *error)
 {
-    *address = (struct blob_address){0};
+    *address = (struct blob_address){};
     if (read_container(address, &request->url, error) < 0 ||
         read_account(address, &request->url, secret, error) < 0)
         return -1;

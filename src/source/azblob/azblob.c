@@ -17,7 +17,7 @@ static const struct setting settings[] = {
     {"auth", "metadata", "use this machine's managed identity"},
     {"prefetch", "N", "downloads in flight (16), within 6 MiB"},
     {"poll", "MS", "under -F, the pause between listings (2000)"},
-    {0},
+    {},
 };
 
 static void azblob_free(struct source *source)
@@ -47,7 +47,7 @@ static struct source *azblob_open(const struct request *request, struct error *e
         error_set(error, STATUS_USAGE,
                   "--tail would have to download every blob to count its messages; use --from with "
                   "a time or an age");
-        return NULL;
+        return nullptr;
     }
 
     struct azblob *azblob = memory_new(1, sizeof *azblob);
@@ -56,7 +56,7 @@ static struct source *azblob_open(const struct request *request, struct error *e
     azblob->pool = slab_pool_new();
     if (storage_open(&azblob->storage, request, error) < 0) {
         azblob_free(&azblob->source);
-        return NULL;
+        return nullptr;
     }
     azblob->source.identity = identity_of(&azblob->storage.address);
     return &azblob->source;

@@ -20,7 +20,7 @@ struct range {
 
 static struct range *oldest(const struct downloads *downloads)
 {
-    return downloads->ranges.count ? fifo_at(&downloads->ranges, 0) : NULL;
+    return downloads->ranges.count ? fifo_at(&downloads->ranges, 0) : nullptr;
 }
 
 static void drop_oldest(struct downloads *downloads)

@@ -5,7 +5,7 @@
 int scope_find_first(struct storage *storage, const char *prefix, struct page *page,
                      struct error *error)
 {
-    int result = storage_list(storage, prefix, NULL, 1, page, error);
+    int result = storage_list(storage, prefix, nullptr, 1, page, error);
 
     while (result == 0 && page->count == 0 && page->marker)
         result = storage_list(storage, prefix, page->marker, 1, page, error);
@@ -40,7 +40,7 @@ static int narrow(struct scope *scope, struct storage *storage, struct page *pag
 
 int scope_find(struct scope *scope, struct storage *storage, struct error *error)
 {
-    struct page page = {0};
+    struct page page = {};
 
     *scope = (struct scope){.prefix = string_copy(storage->address.prefix)};
 

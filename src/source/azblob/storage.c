@@ -10,15 +10,15 @@ enum { LONGEST_LISTING = 32 * MIB, LONGEST_ERROR = 64 * KIB };
 
 struct parameter {
     const char *name;
-    const char *value; /* NULL leaves it out */
+    const char *value; /* nullptr leaves it out */
 };
 
 /* One GET. */
 struct call {
-    const char *blob;                   /* NULL for the container */
+    const char *blob;                   /* nullptr for the container */
     const struct parameter *parameters; /* in the order of their names, as the signature wants */
     size_t parameter_count;
-    const char *range, *etag; /* or NULL */
+    const char *range, *etag; /* or nullptr */
     size_t most;
 };
 
@@ -55,7 +55,7 @@ void storage_close(struct storage *storage)
 static void sign(const struct storage *storage, const struct call *call, const char *path,
                  const char *date, struct buffer *authorization)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
 
     buffer_format(&text, "GET\n\n\n\n\n\n\n\n%s\n\n\n\nx-ms-date:%s\n",
                   call->etag ? call->etag : "", date);
@@ -85,14 +85,14 @@ static struct http_reply *start(struct storage *storage, const struct call *call
                                 struct error *error)
 {
     struct azure *azure = &storage->azure;
-    struct buffer url = {0}, authorization = {0};
+    struct buffer url = {}, authorization = {};
     char date[sizeof "Sat, 02 Jan 2027 03:04:05 GMT"];
 
     if (azure->method != AZURE_KEY &&
-        azure_token(azure, NULL, retry_deadline(&storage->retry), error) < 0)
-        return NULL;
+        azure_token(azure, nullptr, retry_deadline(&storage->retry), error) < 0)
+        return nullptr;
     strftime(date, sizeof date, "%a, %d %b %Y %H:%M:%S GMT",
-             gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+             gmtime_r(&(time_t){time(nullptr)}, &(struct tm){}));
     buffer_format(&url, "%s%s%s", storage->address.origin, storage->address.path,
                   call->blob ? "/" : "");
     http_escape(&url, bytes_of(call->blob), "/");
@@ -106,13 +106,13 @@ static struct http_reply *start(struct storage *storage, const struct call *call
         {"x-ms-range", call->range},
         {"x-ms-version", API_VERSION},
         {"If-Match", call->etag},
-        {"Authorization", authorization.size ? buffer_string(&authorization) : NULL},
+        {"Authorization", authorization.size ? buffer_string(&authorization) : nullptr},
     };
     const struct http_request request = {
         .url = buffer_string(&url),
         .headers = headers,
         .header_count = COUNT_OF(headers),
-        .bearer = azure->method == AZURE_ENTRA ? azure->token.text : NULL,
+        .bearer = azure->method == AZURE_ENTRA ? azure->token.text : nullptr,
         .most = call->most,
     };
     struct http_reply *reply = http_start(storage->http, &request, error);
@@ -127,7 +127,7 @@ struct http_reply *storage_start_range(struct storage *storage, const struct blo
     char *range = string_format("bytes=%" PRId64 "-%" PRId64, at, at + (int64_t)size - 1);
     const struct call call = {.blob = blob->name,
                               .range = range,
-                              .etag = blob->appends ? NULL : blob->etag,
+                              .etag = blob->appends ? nullptr : blob->etag,
                               .most = MAX(size, LONGEST_ERROR)};
     struct http_reply *reply = start(storage, &call, error);
 
@@ -207,11 +207,11 @@ int storage_list(struct storage *storage, const char *prefix, const char *marker
                  struct page *page, struct error *error)
 {
     /* The marker usually lies in the page that is about to be replaced. */
-    char *kept_marker = marker ? string_copy(marker) : NULL;
+    char *kept_marker = marker ? string_copy(marker) : nullptr;
     char *count = string_format("%d", most);
     const struct parameter parameters[] = {
         {"comp", "list"},         {"marker", kept_marker},
-        {"maxresults", count},    {"prefix", *prefix ? prefix : NULL},
+        {"maxresults", count},    {"prefix", *prefix ? prefix : nullptr},
         {"restype", "container"},
     };
     const struct call call = {

@@ -20,7 +20,7 @@ struct storage {
 int storage_open(struct storage *storage, const struct request *request, struct error *error);
 void storage_close(struct storage *storage);
 
-/* Replaces `page` with the one at `marker` (NULL: the first) of the names that begin with
+/* Replaces `page` with the one at `marker` (nullptr: the first) of the names that begin with
  * `prefix`. It tries until it has it. A page may be empty and yet not the last. */
 int storage_list(struct storage *storage, const char *prefix, const char *marker, int most,
                  struct page *page, struct error *error);

@@ -61,7 +61,7 @@ static bool may_match(const struct window *window, const struct blob *blob)
            !(window->until.kind == BOUND_TIME && name.from >= window->until.value);
 }
 
-/* False if the blob is not asked for. `*account` is NULL if it is new. */
+/* False if the blob is not asked for. `*account` is nullptr if it is new. */
 static bool is_asked_for(struct survey *survey, const struct blob *blob,
                          const struct account **account)
 {
@@ -124,7 +124,7 @@ static int read_blob(struct survey *survey, const struct blob *blob, struct erro
 /* Makes the errand that of the blob as it is now. Its size is 0 if it is gone. */
 static int look_again(struct survey *survey, struct errand *errand, struct error *error)
 {
-    struct page page = {0};
+    struct page page = {};
     struct blob *blob = &errand->blob;
     const int result = scope_find_first(survey->storage, blob->name, &page, error);
 
@@ -175,7 +175,7 @@ static int pass_over(struct survey *survey, const struct blob *blob, struct erro
 {
     bool continues;
     struct account *account = accounts_claim(&survey->accounts, bytes_of(blob->name),
-                                             edition_of(blob), NULL, &continues, error);
+                                             edition_of(blob), nullptr, &continues, error);
 
     account->place.finished = true;
     return accounts_record(&survey->accounts, error);
@@ -219,11 +219,10 @@ static int read_page(struct survey *survey, struct error *error)
     return 0;
 }
 
-static int add_sizes(struct survey *survey, struct error *error)
+static int add_sizes(struct survey *survey, struct error *)
 {
     bool resumes;
 
-    (void)error;
     for (size_t i = 0; i < survey->page.count; i++)
         if (has_news(survey, &survey->page.blobs[i], &resumes))
             survey->downloads.total += survey->page.blobs[i].size;
@@ -233,7 +232,7 @@ static int add_sizes(struct survey *survey, struct error *error)
 /* Always from the first name: blobs come late, and into every partition's folder. */
 static int take_pages(struct survey *survey, page_taker *take, struct error *error)
 {
-    survey->page.marker = NULL;
+    survey->page.marker = nullptr;
     survey->listing_ms = 0;
     do {
         const int64_t began = clock_ms();
@@ -292,7 +291,7 @@ static int run(struct survey *survey, struct feed *feed, struct error *error)
 {
     const struct request *request = survey->request;
 
-    if (accounts_open(&survey->accounts, request, feed, NULL, error) < 0 ||
+    if (accounts_open(&survey->accounts, request, feed, nullptr, error) < 0 ||
         scope_find(&survey->scope, survey->storage, error) < 0)
         return -1;
     if (request->status)

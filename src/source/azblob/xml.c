@@ -50,7 +50,7 @@ static void on_end(void *context, const char *name)
 {
     struct parse *parse = context;
     const struct bytes text = bytes_of(buffer_string(&parse->text));
-    char *decoded = parse->encoded ? url_unescape(text) : NULL;
+    char *decoded = parse->encoded ? url_unescape(text) : nullptr;
 
     parse->take(parse->context, buffer_string(&parse->path), decoded ? bytes_of(decoded) : text);
     free(decoded);
@@ -62,7 +62,7 @@ static void on_end(void *context, const char *name)
 static bool parse_xml(struct bytes xml, element_taker *take, void *context)
 {
     struct parse parse = {.take = take, .context = context};
-    XML_Parser parser = memory_check(XML_ParserCreate(NULL));
+    XML_Parser parser = memory_check(XML_ParserCreate(nullptr));
 
     XML_SetUserData(parser, &parse);
     XML_SetElementHandler(parser, on_start, on_end);
@@ -80,7 +80,7 @@ void page_free(struct page *page)
 {
     free(page->blobs);
     arena_free(&page->strings);
-    *page = (struct page){0};
+    *page = (struct page){};
 }
 
 /* The texts given to a taker end with a NUL. */
@@ -103,7 +103,7 @@ static const char *keep_etag(struct page *page, struct bytes text)
 
 static int64_t read_date(struct bytes text)
 {
-    struct tm date = {0};
+    struct tm date = {};
 
     if (!strptime((const char *)text.data, "%a, %d %b %Y %H:%M:%S GMT", &date))
         return NO_TIME;
@@ -152,7 +152,7 @@ int xml_read_page(struct bytes xml, struct page *page, struct error *error)
     struct listing listing = {.page = page, .blob = {.size = -1, .modified = NO_TIME}};
 
     page->count = 0;
-    page->marker = NULL;
+    page->marker = nullptr;
     arena_reset(&page->strings);
     if (parse_xml(xml, take_listing, &listing) && listing.is_listing && !listing.lacks_something)
         return 0;
@@ -170,7 +170,7 @@ static void take_error(void *context, const char *path, struct bytes text)
 
 void xml_quote_error(struct bytes xml, struct error *error)
 {
-    struct buffer words = {0};
+    struct buffer words = {};
 
     buffer_add_string(&words, error->text);
     parse_xml(xml, take_error, &words);

@@ -17,7 +17,7 @@ struct blob {
 struct page {
     struct blob *blobs;
     size_t count, capacity;
-    const char *marker; /* of the next page; NULL on the last */
+    const char *marker; /* of the next page; nullptr on the last */
     struct arena strings;
 };
 

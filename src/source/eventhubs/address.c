@@ -9,7 +9,7 @@
 enum { TLS_PORT = 5671, CLEAR_PORT = 5672, HEARTBEAT_MS = 60 * 1000 };
 
 /* Far above any tier's limit. A smaller --max-size makes rejects, for which events must be held. */
-#define HELD_SIZE (65 * MIB)
+constexpr size_t HELD_SIZE = 65 * MIB;
 
 static bool same_name(const char *a, const char *b)
 {
@@ -27,7 +27,7 @@ static char *lower(char *name)
 static int parse_host(struct bytes text, bool tls, char **name, uint16_t *port, struct error *error)
 {
     char *list = bytes_to_string(text);
-    struct hosts hosts = {0};
+    struct hosts hosts = {};
     int result = hosts_parse(list, tls ? TLS_PORT : CLEAR_PORT, &hosts, error);
 
     if (result == 0 && hosts.count != 1)
@@ -189,7 +189,7 @@ void address_free(struct address *address)
     free(address->host);
     free(address->hub);
     free(address->gateway);
-    *address = (struct address){0};
+    *address = (struct address){};
 }
 
 struct amqp_options address_options(const struct address *address, const struct request *request)

@@ -12,7 +12,7 @@ struct address {
     bool is_iot_hub; /* the host only says where the events are */
     bool tls;
     uint16_t port;
-    char *gateway; /* -X endpoint: the host to connect to in place of any other; or NULL */
+    char *gateway; /* -X endpoint: the host to connect to in place of any other; or nullptr */
 };
 
 /* Failure is a usage error. Free the address in either case. */

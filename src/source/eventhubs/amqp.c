@@ -265,13 +265,13 @@ struct amqp *amqp_open(const struct amqp_options *options, struct deadline deadl
     struct stream *stream = stream_open(&options->target, deadline, error);
 
     if (!stream)
-        return NULL;
+        return nullptr;
 
     struct amqp *amqp = memory_new(1, sizeof *amqp);
     amqp->stream = stream;
     amqp->most = options->most;
-    if (pn_connection_driver_init(&amqp->driver, NULL, NULL) != 0)
-        memory_check(NULL);
+    if (pn_connection_driver_init(&amqp->driver, nullptr, nullptr) != 0)
+        memory_check(nullptr);
     configure_transport(amqp->driver.transport, options);
     configure_connection(amqp, options);
     pn_connection_driver_bind(&amqp->driver);
@@ -279,7 +279,7 @@ struct amqp *amqp_open(const struct amqp_options *options, struct deadline deadl
         if (amqp_step(amqp, deadline, error) < 0) {
             error_prefix(error, "%s", stream_name(stream));
             amqp_close(amqp);
-            return NULL;
+            return nullptr;
         }
     }
     return amqp;
@@ -342,7 +342,7 @@ void amqp_detach(struct amqp_link *link)
 {
     if (!link->handle)
         return;
-    pn_link_set_context(link->handle, NULL);
+    pn_link_set_context(link->handle, nullptr);
     pn_link_close(link->handle);
     if (pn_link_is_receiver(link->handle)) {
         pn_session_t *session = pn_link_session(link->handle);
@@ -350,7 +350,7 @@ void amqp_detach(struct amqp_link *link)
         pn_session_close(session);
         amqp_of(session)->closing++;
     }
-    link->handle = NULL;
+    link->handle = nullptr;
     buffer_free(&link->message);
 }
 

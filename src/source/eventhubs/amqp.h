@@ -23,7 +23,7 @@ struct amqp_link {
     /* The server ended the link, which is now detached. `error` holds its reason. */
     int (*ended)(void *owner, pn_condition_t *condition, struct error *error);
 
-    pn_link_t *handle;     /* NULL while detached */
+    pn_link_t *handle;     /* nullptr while detached */
     struct buffer message; /* as much as has come */
 };
 

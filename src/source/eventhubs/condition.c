@@ -14,15 +14,15 @@ static const struct verdict {
     enum status status;
     const char *advice;
 } verdicts[] = {
-    {"amqp:unauthorized-access", 401, STATUS_DENIED, NULL},
-    {"com.microsoft:auth-failed", 401, STATUS_DENIED, NULL},
+    {"amqp:unauthorized-access", 401, STATUS_DENIED, nullptr},
+    {"com.microsoft:auth-failed", 401, STATUS_DENIED, nullptr},
     {"amqp:not-found", 404, STATUS_NO_SOURCE, "check the names of the hub and the consumer group"},
     {"amqp:link:stolen", -1, STATUS_FAILED, OWN_GROUP},
     {"amqp:resource-limit-exceeded", 403, STATUS_FAILED, OWN_GROUP},
-    {"com.microsoft:argument-out-of-range", 400, STATUS_FAILED, NULL},
-    {"com.microsoft:entity-disabled", -1, STATUS_FAILED, NULL},
-    {"amqp:not-allowed", -1, STATUS_FAILED, NULL},
-    {"amqp:not-implemented", 501, STATUS_FAILED, NULL},
+    {"com.microsoft:argument-out-of-range", 400, STATUS_FAILED, nullptr},
+    {"com.microsoft:entity-disabled", -1, STATUS_FAILED, nullptr},
+    {"amqp:not-allowed", -1, STATUS_FAILED, nullptr},
+    {"amqp:not-implemented", 501, STATUS_FAILED, nullptr},
 };
 
 static const struct verdict *find_verdict(struct bytes condition, int64_t code)
@@ -31,7 +31,7 @@ static const struct verdict *find_verdict(struct bytes condition, int64_t code)
         if (condition.size ? bytes_equal(condition, bytes_of(verdicts[i].condition))
                            : code == verdicts[i].code)
             return &verdicts[i];
-    return NULL;
+    return nullptr;
 }
 
 int condition_explain(struct bytes condition, int64_t code, struct bytes words, struct error *error)

@@ -60,11 +60,10 @@ static int locate(void *client, struct log_set set, int64_t time, struct deadlin
     return checked(self, receivers_locate(&self->receivers, set, time, deadline, error), error);
 }
 
-static int start(void *client, struct log_partition *partition, struct error *error)
+static int start(void *client, struct log_partition *partition, struct error *)
 {
     struct eventhubs *self = client;
 
-    (void)error;
     receiver_start(receivers_get(&self->receivers, partition));
     return 0;
 }
@@ -135,7 +134,7 @@ static struct source *open_source(const struct request *request, struct error *e
 
     if (check_settings(&request->settings, error) < 0 || hub_open(&self->hub, request, error) < 0) {
         free_source(&self->source);
-        return NULL;
+        return nullptr;
     }
     heap_return_large_blocks();
     self->log = log_new(request, &protocol, self, (struct log_traits){.skips_expired = true});
@@ -172,7 +171,7 @@ static const struct setting settings[] = {
     {"heartbeat", "MS", "the longest silence to ask of the server; 0 for no limit (60000)"},
     {"endpoint", "HOST", "connect to HOST[:PORT] instead; http://HOST[:PORT] is cleartext"},
     {"ca-file", "FILE", "trust these authorities in place of the system's"},
-    {NULL, NULL, NULL},
+    {nullptr, nullptr, nullptr},
 };
 
 const struct source_type eventhubs_source = {

@@ -31,7 +31,7 @@ static int take_list(void *context, const struct amqp_value *answer, struct erro
     if (!amqp_enter(&ids, &items) || items.left == 0)
         return refuse_answer(error);
     snprintf(stamp, sizeof stamp, "%" PRId64, created);
-    log_describe(receivers->log, receivers->hub->named.hub, created == NO_TIME ? NULL : stamp);
+    log_describe(receivers->log, receivers->hub->named.hub, created == NO_TIME ? nullptr : stamp);
     while (items.left) {
         struct amqp_value name;
         int64_t id;
@@ -49,7 +49,7 @@ int extent_list(struct receivers *receivers, struct deadline deadline, struct er
 
     if (hub_authorise(hub, deadline, error) < 0)
         return -1;
-    hub_ask(hub, NULL);
+    hub_ask(hub, nullptr);
     return node_await(&hub->management, hub->amqp, take_list, receivers, deadline, error);
 }
 
@@ -63,7 +63,7 @@ static int take_extent(void *context, const struct amqp_value *answer, struct er
     int64_t id;
 
     struct log_partition *partition =
-        bytes_to_int64(amqp_text(&name), &id) ? log_partition(receivers->log, id) : NULL;
+        bytes_to_int64(amqp_text(&name), &id) ? log_partition(receivers->log, id) : nullptr;
     if (!partition || first < -1 || last < -1 || last == INT64_MAX)
         return refuse_answer(error);
 

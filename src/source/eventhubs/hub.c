@@ -39,7 +39,7 @@ static void offer_token(struct hub *hub, const char *type, const char *path, con
 {
     char *audience = string_format("sb://%s/%s%s", hub->address->host, path, node);
     const struct node_property properties[] = {
-        {"operation", "put-token"}, {"name", audience}, {"type", type}, {NULL, NULL}};
+        {"operation", "put-token"}, {"name", audience}, {"type", type}, {nullptr, nullptr}};
 
     node_ask(&hub->cbs, hub->amqp, properties, hub->azure.token.text);
     free(audience);
@@ -56,7 +56,7 @@ static int put_token(struct hub *hub, struct deadline deadline, struct error *er
         offer_token(hub, "servicebus.windows.net:sastoken", hub->address->hub, "");
     }
     hub->authorised_until = hub->azure.token.expires;
-    return node_await(&hub->cbs, hub->amqp, NULL, NULL, deadline, error);
+    return node_await(&hub->cbs, hub->amqp, nullptr, nullptr, deadline, error);
 }
 
 int hub_authorise(struct hub *hub, struct deadline deadline, struct error *error)
@@ -105,10 +105,10 @@ int hub_connect(struct hub *hub, struct deadline deadline, struct error *error)
 void hub_disconnect(struct hub *hub)
 {
     amqp_close(hub->amqp);
-    hub->amqp = NULL;
+    hub->amqp = nullptr;
     free(hub->audience);
     free(hub->group_path);
-    hub->audience = hub->group_path = NULL;
+    hub->audience = hub->group_path = nullptr;
     address_free(&hub->redirected);
 }
 
@@ -120,7 +120,7 @@ void hub_ask(struct hub *hub, const char *partition)
         {"type", partition ? "com.microsoft:partition" : "com.microsoft:eventhub"},
         {"partition", partition},
         {"security_token", hub->azure.token.text},
-        {NULL, NULL},
+        {nullptr, nullptr},
     };
 
     node_ask(&hub->management, hub->amqp, properties, "[]");

@@ -33,7 +33,7 @@ void hub_disconnect(struct hub *hub);
 /* Gives the server a new token if one is due; see `token_due_ms`. Cheap otherwise. */
 int hub_authorise(struct hub *hub, struct deadline deadline, struct error *error);
 
-/* Asks about a partition, or about the hub if that is NULL. See `node_await` for the replies. */
+/* Asks about a partition, or about the hub if that is nullptr. See `node_await` for the replies. */
 void hub_ask(struct hub *hub, const char *partition);
 
 /* Takes any failure, makes it fit to show, and decides whether new credentials may cure it.

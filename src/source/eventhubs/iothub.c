@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#define SIGNATURE_LIFE (3600 * NS_PER_SECOND)
+constexpr int64_t SIGNATURE_LIFE = 3600 * NS_PER_SECOND;
 
 struct enquiry {
     const struct address *asked;
@@ -32,9 +32,8 @@ static int take_redirect(void *owner, pn_condition_t *condition, struct error *e
                             enquiry->found, error);
 }
 
-static int refuse_message(void *owner, struct bytes message, struct error *error)
+static int refuse_message(void *, struct bytes, struct error *error)
 {
-    (void)owner, (void)message;
     return error_transient(error, "the server sent a message in place of a redirect");
 }
 
@@ -45,7 +44,7 @@ static struct amqp *log_in(const struct request *request, const struct azure *az
     struct amqp_options options = address_options(iot_hub, request);
     char *user = string_format("%s@sas.root.%s", azure->string.name, iot_hub->hub);
     char *resource = string_format("%s/messages/events", iot_hub->host);
-    struct buffer signature = {0};
+    struct buffer signature = {};
 
     azure_sign_for_iot_hub(azure, resource, time_now() + SIGNATURE_LIFE, &signature);
     options.user = user;

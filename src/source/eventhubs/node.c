@@ -36,11 +36,10 @@ static int take_reply(void *owner, struct bytes message, struct error *error)
 }
 
 /* The service ends links that lie idle, which is no reason to stop reading. */
-static int end_links(void *owner, pn_condition_t *condition, struct error *error)
+static int end_links(void *owner, pn_condition_t *, struct error *)
 {
     struct node *node = owner;
 
-    (void)condition, (void)error;
     amqp_detach(&node->requests);
     amqp_detach(&node->replies);
     return node->pending ? -1 : 0;
@@ -48,7 +47,7 @@ static int end_links(void *owner, pn_condition_t *condition, struct error *error
 
 static void attach(struct node *node, struct amqp *amqp)
 {
-    node->requests = node->replies = (struct amqp_link){node, take_reply, end_links, NULL, {0}};
+    node->requests = node->replies = (struct amqp_link){node, take_reply, end_links, nullptr, {}};
     node->pending = 0;
     amqp_attach_receiver(amqp, &node->replies, node->address);
     amqp_attach_sender(&node->requests, &node->replies, node->address);
@@ -79,7 +78,7 @@ void node_ask(struct node *node, struct amqp *amqp, const struct node_property *
         attach(node, amqp);
 
     pn_message_t *message = pn_message();
-    pn_rwbytes_t encoded = {0};
+    pn_rwbytes_t encoded = {};
     char *id = string_format("%s-%" PRIu64, pn_link_name(node->requests.handle), node->serial++);
 
     pn_message_set_id(message, (pn_msgid_t){PN_STRING, {.as_bytes = pn_bytes(strlen(id), id)}});

@@ -7,7 +7,7 @@
 
 struct node_property {
     const char *name;
-    const char *value; /* NULL leaves it out */
+    const char *value; /* nullptr leaves it out */
 };
 
 /* Takes the body of a reply that reports success. */
@@ -24,11 +24,11 @@ struct node {
     void *context;
 };
 
-/* The last property has a NULL name. */
+/* The last property has a nullptr name. */
 void node_ask(struct node *node, struct amqp *amqp, const struct node_property *properties,
               const char *body);
 
-/* Serves the connection until every request has its reply. `listener` may be NULL. */
+/* Serves the connection until every request has its reply. `listener` may be nullptr. */
 int node_await(struct node *node, struct amqp *amqp, node_listener *listener, void *context,
                struct deadline deadline, struct error *error);
 

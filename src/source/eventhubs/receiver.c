@@ -6,13 +6,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define SELECTOR_DESCRIPTOR UINT64_C(0x0000468c00000004)
+constexpr uint64_t SELECTOR_DESCRIPTOR = 0x0000468c00000004;
 
 /* Credit counts events, but memory is bytes. So credit is set to bring WINDOW_SIZE at the usual
  * size, and a link that still brings too much is detached until there is room. */
-#define WINDOW_SIZE (4 * MIB)
-#define MOST_EXCESS (8 * MIB)
-#define LARGE_SIZE (128 * KIB) /* also the first guess at the usual size */
+constexpr size_t WINDOW_SIZE = 4 * MIB;
+constexpr size_t MOST_EXCESS = 8 * MIB;
+constexpr size_t LARGE_SIZE = 128 * KIB; /* also the first guess at the usual size */
 
 enum { PREFETCH = 2000, FUZZ_MS = 1000 };
 
@@ -41,7 +41,7 @@ struct receiver *receivers_get(struct receivers *receivers, struct log_partition
 {
     if (!partition->link) {
         struct receiver *receiver =
-            table_put(&receivers->all, bytes_at(&partition->id, sizeof partition->id), NULL);
+            table_put(&receivers->all, bytes_at(&partition->id, sizeof partition->id), nullptr);
 
         *receiver = (struct receiver){.receivers = receivers, .partition = partition};
         partition->link = receiver;
@@ -83,11 +83,10 @@ static void put_properties(pn_data_t *data, const struct settings *settings)
     pn_data_exit(data);
 }
 
-static int fail_link(void *owner, pn_condition_t *condition, struct error *error)
+static int fail_link(void *owner, pn_condition_t *, struct error *error)
 {
     const struct receiver *receiver = owner;
 
-    (void)condition;
     return error_prefix(error, "partition %" PRId64, receiver->partition->id);
 }
 

@@ -34,7 +34,7 @@ static void add_float(const struct amqp_value *value, struct buffer *json)
 static void add_character(const struct amqp_value *value, struct buffer *json)
 {
     const uint64_t point = amqp_bits(value);
-    struct buffer text = {0};
+    struct buffer text = {};
 
     if (point > 0x10ffff) {
         json_write_binary(json, value->data);
@@ -122,7 +122,7 @@ bool amqp_render(const struct amqp_value *value, struct buffer *json)
 
 void amqp_render_key(const struct amqp_value *key, struct buffer *json)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     struct bytes name = amqp_render_id(key, &text);
 
     if (!name.data) {

@@ -118,7 +118,7 @@ struct amqp_value amqp_find(const struct amqp_value *map, const char *key)
         while (amqp_next(&items, &name) && amqp_next(&items, &value))
             if (bytes_equal(amqp_text(&name), bytes_of(key)))
                 return value;
-    return (struct amqp_value){0};
+    return (struct amqp_value){};
 }
 
 struct bytes amqp_text(const struct amqp_value *value)

@@ -22,7 +22,7 @@ struct tour {
 
 static int check_pipe_options(const struct request *request, struct error *error)
 {
-    const char *option = NULL;
+    const char *option = nullptr;
 
     if (request->status)
         option = "--status";
@@ -88,7 +88,7 @@ static struct source *files_open(const struct request *request, struct error *er
         pipes += pipe_is_at(request->files[i]);
     if (pipes ? check_pipe_options(request, error) || check_stdin(request, error)
               : request->file_count == 1 && check_only_path(request, error))
-        return NULL;
+        return nullptr;
 
     struct files *files = memory_new(1, sizeof *files);
     files->source.shape = pipes ? SHAPE_STREAM : SHAPE_FILES;
@@ -183,7 +183,7 @@ static int files_run(struct source *source, struct feed *feed, struct error *err
 const struct source_type file_source = {
     .usage = "FILE, DIR or -",
     .summary = "Avro containers, Capture and IoT Hub files, JSON or text lines; gzip or zstd too",
-    .settings = (const struct setting[]){{0}},
+    .settings = (const struct setting[]){{}},
     .open = files_open,
     .run = files_run,
     .status = files_run,

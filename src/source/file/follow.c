@@ -39,7 +39,7 @@ static void note_unfinished(struct follower *follower, const struct found *found
 {
     if (!follower->visitor->unfinished)
         return;
-    *(bool *)table_put(&follower->unfinished, bytes_of(found->path), NULL) |= found->named;
+    *(bool *)table_put(&follower->unfinished, bytes_of(found->path), nullptr) |= found->named;
     follower->revisit_at = MIN(follower->revisit_at, clock_after(QUIET_MS));
 }
 
@@ -60,7 +60,7 @@ static void hold(struct follower *follower, const struct found *found)
         !S_ISREG(status.st_mode))
         return;
     if (!held) {
-        held = table_put(&follower->held, bytes_of(found->path), NULL);
+        held = table_put(&follower->held, bytes_of(found->path), nullptr);
         held->fds[0] = held->fds[1] = -1;
     }
     if (is_same_file(held->fds[1], &status))
@@ -106,11 +106,10 @@ static int on_file(void *context, const struct found *found, struct error *error
     return result;
 }
 
-static int on_folder(void *context, const struct found *found, struct error *error)
+static int on_folder(void *context, const struct found *found, struct error *)
 {
     struct follower *follower = context;
 
-    (void)error;
     follower->watch.has_links |= found->linked;
     watch_folder(&follower->watch, found->path);
     return 0;

@@ -9,11 +9,11 @@
 
 void own_files_open(struct own_files *own, const char *const *paths)
 {
-    *own = (struct own_files){0};
+    *own = (struct own_files){};
     for (; paths && *paths; paths++) {
         char *real = path_resolve(*paths);
 
-        table_put(&own->paths, bytes_of(real), NULL);
+        table_put(&own->paths, bytes_of(real), nullptr);
         free(real);
     }
     fstat(STDOUT_FILENO, &own->outputs[0]);

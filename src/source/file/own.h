@@ -11,7 +11,7 @@ struct own_files {
     struct stat outputs[2]; /* stdout and stderr, whose names are not known */
 };
 
-/* `paths` ends with NULL, or is NULL. */
+/* `paths` ends with nullptr, or is nullptr. */
 void own_files_open(struct own_files *own, const char *const *paths);
 void own_files_close(struct own_files *own);
 

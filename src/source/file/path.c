@@ -8,7 +8,7 @@
 char *path_join(const char *folder, const char *name)
 {
     const size_t folder_size = strlen(folder), name_size = strlen(name) + 1;
-    char *path = memory_resize(NULL, folder_size + 1 + name_size, 1);
+    char *path = memory_resize(nullptr, folder_size + 1 + name_size, 1);
     char *end = mempcpy(path, folder, folder_size);
 
     if (folder_size && end[-1] != '/')
@@ -33,13 +33,13 @@ char *path_folder(const char *path)
 
 char *path_resolve(const char *path)
 {
-    char *real = realpath(path, NULL);
+    char *real = realpath(path, nullptr);
 
     if (real)
         return real;
 
     char *folder = path_folder(path);
-    char *real_folder = realpath(folder, NULL);
+    char *real_folder = realpath(folder, nullptr);
     real = path_join(real_folder ? real_folder : folder, path_name(path));
     free(real_folder);
     free(folder);

@@ -39,14 +39,13 @@ static int await_bytes(const struct pipe_input *pipe, int64_t at_ms, struct erro
     return feed_await_news(pipe->feed, pipe->fd, at_ms, error);
 }
 
-static int read_pipe(struct input *input, int64_t at, size_t room, struct buffer *out,
+static int read_pipe(struct input *input, int64_t, size_t room, struct buffer *out,
                      struct error *error)
 {
     struct pipe_input *pipe = (struct pipe_input *)input;
     const int64_t patience_ms = (int64_t)(reader_waiting(pipe->reader).size / BYTES_PER_MS);
     const int ready = await_bytes(pipe, clock_after(patience_ms), error);
 
-    (void)at;
     if (ready <= 0)
         return ready;
 

@@ -49,7 +49,7 @@ static bool is_there(const char *path, int64_t id)
 static dev_t volume_of(const char *real)
 {
     char *folder = string_copy(real);
-    struct stat status = {0};
+    struct stat status = {};
 
     for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
         slash[1] = '\0';
@@ -216,8 +216,8 @@ static int read_regular(struct file_input *file, struct subject subject, struct 
     const struct request *request = visitor->request;
     const enum ending ending = accounts_ending(&visitor->accounts, edition.version);
     const bool unsettled = visitor->accounts.unsettled;
-    struct account *account = NULL;
-    struct place place = {0};
+    struct account *account = nullptr;
+    struct place place = {};
     bool continues = false;
 
     subject.place = &place;
@@ -250,7 +250,7 @@ static int read_regular(struct file_input *file, struct subject subject, struct 
 
 static int read_once(struct visitor *visitor, int fd, const char *name, struct error *error)
 {
-    struct place place = {0};
+    struct place place = {};
 
     reader_start(
         visitor->reader,

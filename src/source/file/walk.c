@@ -83,7 +83,7 @@ static int list_folder(DIR *folder, struct listing *listing)
 static int walk_entries(struct walk *walk, const struct found *found, DIR *folder,
                         struct stay *stay, struct error *error)
 {
-    struct listing listing = {0};
+    struct listing listing = {};
     const bool is_listed = list_folder(folder, &listing) == 0;
     int result = 0;
 
@@ -134,7 +134,7 @@ static enum standing standing_of(const struct walk *walk, struct bytes folder, d
 static DIR *open_folder(const struct found *found, struct stat *status)
 {
     const int fd = openat(found->folder_fd, found->entry, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *folder = fd < 0 || fstat(fd, status) < 0 ? NULL : fdopendir(fd);
+    DIR *folder = fd < 0 || fstat(fd, status) < 0 ? nullptr : fdopendir(fd);
 
     if (!folder && fd >= 0)
         close(fd);
@@ -157,7 +157,7 @@ static int stay_in(struct walk *walk, const struct found *found, DIR *folder, st
 static int walk_folder(struct walk *walk, const struct found *found, struct error *error)
 {
     const struct bytes real = bytes_at(found->real, strlen(found->real));
-    struct stat status = {0};
+    struct stat status = {};
     DIR *folder = open_folder(found, &status);
     const enum standing standing = standing_of(walk, real, status.st_dev);
     int result = 0;
@@ -165,7 +165,7 @@ static int walk_folder(struct walk *walk, const struct found *found, struct erro
     if (standing != STANDING_ENTERED) {
         walk->folders.value_size = sizeof(struct stay);
 
-        struct stay *stay = table_put(&walk->folders, real, NULL);
+        struct stay *stay = table_put(&walk->folders, real, nullptr);
         *stay = (struct stay){.device = status.st_dev, .at = ""};
         result = stay_in(walk, found, folder, stay, error);
         if (stay->is_done && standing == STANDING_NEXT)
@@ -188,7 +188,7 @@ static unsigned char type_of(const struct found *found, int flags)
 
 static int enter(struct walk *walk, struct found found, unsigned char type, struct error *error)
 {
-    char *target = NULL;
+    char *target = nullptr;
     int result = 0;
 
     if (type == DT_UNKNOWN)

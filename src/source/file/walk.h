@@ -17,10 +17,11 @@ struct found {
 /* Fill in the first group; the rest starts as zero. A callback that fails ends the walk. */
 struct walk {
     int (*on_file)(void *context, const struct found *found, struct error *error);
-    int (*on_folder)(void *context, const struct found *found, struct error *error); /* or NULL */
+    int (*on_folder)(void *context, const struct found *found,
+                     struct error *error); /* or nullptr */
     void *context;
-    struct notes *notes;    /* told of what cannot be read, unless NULL */
-    struct table *reported; /* if not NULL, the paths in it are not reported again */
+    struct notes *notes;    /* told of what cannot be read, unless nullptr */
+    struct table *reported; /* if not nullptr, the paths in it are not reported again */
     bool may_vanish;        /* then a named path that does not exist is no failure */
 
     bool incomplete;            /* something could not be read */

@@ -97,7 +97,7 @@ static struct change *add_path(struct watch *watch, int descriptor, const char *
     if (added)
         *target = TABLE_OF(struct change);
 
-    struct change *change = table_put(target, bytes_of(entry), NULL);
+    struct change *change = table_put(target, bytes_of(entry), nullptr);
     free(change->path);
     change->path = string_copy(path);
     change->named = named;
@@ -160,13 +160,13 @@ void watch_name(struct watch *watch, const char *path)
 
 static void add_change(struct table *changes, const char *path, bool named)
 {
-    *(bool *)table_put(changes, bytes_of(path), NULL) |= named;
+    *(bool *)table_put(changes, bytes_of(path), nullptr) |= named;
 }
 
 static void add_entry(struct table *changes, const struct archive *folders, size_t folder,
                       const char *entry)
 {
-    struct buffer name = {0};
+    struct buffer name = {};
 
     archive_name(folders, folder, &name);
 
@@ -183,7 +183,7 @@ static void take_event(struct watch *watch, const struct inotify_event *event,
     const char *entry = event->len ? event->name : "";
     const size_t folder = archive_find_id(&watch->folders, event->wd);
     struct table *target = table_find(&watch->targets, key);
-    const struct change *change = target ? table_find(target, bytes_of(entry)) : NULL;
+    const struct change *change = target ? table_find(target, bytes_of(entry)) : nullptr;
 
     if (event->mask & (REMOVALS | IN_MOVED_TO) && (folder || change))
         watch->may_be_misled |= watch->has_links;
@@ -204,7 +204,7 @@ static void take_event(struct watch *watch, const struct inotify_event *event,
 
 bool watch_take(struct watch *watch, struct table *changes)
 {
-    _Alignas(struct inotify_event) char events[EVENTS_SIZE];
+    alignas(struct inotify_event) char events[EVENTS_SIZE];
     const ssize_t size = read(watch->fd, events, sizeof events);
     bool complete = true;
 

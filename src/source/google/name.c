@@ -16,7 +16,7 @@ static bool is_id(struct bytes text)
 
 static char *fill_in(struct bytes pattern, struct bytes text, bool is_whole)
 {
-    struct buffer name = {0};
+    struct buffer name = {};
     bool fits = true;
 
     while (pattern.data && fits) {
@@ -32,7 +32,7 @@ static char *fill_in(struct bytes pattern, struct bytes text, bool is_whole)
         buffer_add(&name, part);
     }
 
-    char *result = fits && !text.size ? bytes_to_string(buffer_view(&name)) : NULL;
+    char *result = fits && !text.size ? bytes_to_string(buffer_view(&name)) : nullptr;
     buffer_free(&name);
     return result;
 }
@@ -48,7 +48,7 @@ char *google_name_of_url(const char *pattern, const struct url *url, const char 
                          struct error *error)
 {
     char *text = string_format("%s/%s", url->hosts, url->path);
-    char *name = url->user && *url->user ? NULL : google_name_parse(pattern, bytes_of(text));
+    char *name = url->user && *url->user ? nullptr : google_name_parse(pattern, bytes_of(text));
 
     if (!name)
         error_set(error, STATUS_USAGE, "the URL must have the form %s", usage);

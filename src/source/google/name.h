@@ -5,7 +5,7 @@
 #include "net/url.h"
 
 /* `pattern` is a name with * for each id. `text` gives those ids between slashes, or is the whole
- * name as Google's console shows it. Returns the whole name, to be freed, or NULL. */
+ * name as Google's console shows it. Returns the whole name, to be freed, or nullptr. */
 char *google_name_parse(const char *pattern, struct bytes text);
 
 /* The same for a source's URL. Failure is a usage error that shows `usage`. */

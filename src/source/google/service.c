@@ -200,18 +200,18 @@ int google_start(struct google_service *service, struct google_call *call,
 {
     google_cancel(call);
 
-    const char *token = service->auth ? google_auth_token(service->auth, deadline, error) : NULL;
+    const char *token = service->auth ? google_auth_token(service->auth, deadline, error) : nullptr;
     if (service->auth && !token)
         return -1;
 
-    char *authorization = token ? string_format("Bearer %s", token) : NULL;
-    struct buffer routing = {0};
+    char *authorization = token ? string_format("Bearer %s", token) : nullptr;
+    struct buffer routing = {};
     write_routing(call, &routing);
 
     const struct http_header headers[] = {
         {"authorization", authorization},
-        {"x-goog-user-project", token ? google_auth_quota_project(service->auth) : NULL},
-        {"x-goog-request-params", routing.size ? buffer_string(&routing) : NULL},
+        {"x-goog-user-project", token ? google_auth_quota_project(service->auth) : nullptr},
+        {"x-goog-request-params", routing.size ? buffer_string(&routing) : nullptr},
     };
     const struct grpc_options options = {call->method->path, headers, COUNT_OF(headers),
                                          call->method->streams};
@@ -229,7 +229,7 @@ int google_start(struct google_service *service, struct google_call *call,
 void google_cancel(struct google_call *call)
 {
     grpc_call_free(call->grpc);
-    call->grpc = NULL;
+    call->grpc = nullptr;
 }
 
 int google_peek(struct google_service *service, struct google_call *call, struct bytes *packed,
@@ -272,21 +272,21 @@ int google_take(struct google_service *service, struct google_call *call, void *
 void *google_await(struct google_service *service, struct google_call *call,
                    struct deadline deadline, struct error *error)
 {
-    void *reply = NULL;
+    void *reply = nullptr;
     int result;
 
     while ((result = google_take(service, call, &reply, error)) == 0) {
         if (grpc_wait(service->channel, deadline, error) < 0)
-            return NULL;
+            return nullptr;
     }
-    return result > 0 ? reply : NULL;
+    return result > 0 ? reply : nullptr;
 }
 
 void *google_ask(struct google_service *service, struct google_call call,
                  const ProtobufCMessage *request, struct deadline deadline, struct error *error)
 {
     void *reply = google_start(service, &call, request, deadline, error) < 0
-                      ? NULL
+                      ? nullptr
                       : google_await(service, &call, deadline, error);
 
     google_cancel(&call);

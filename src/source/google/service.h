@@ -21,7 +21,7 @@ enum { GOOGLE_CLIENT_ID_SIZE = 16 };
 
 struct google_defaults {
     const char *host;
-    const char *emulator; /* HOST:PORT, or NULL. It is reached without TLS or credentials. */
+    const char *emulator; /* HOST:PORT, or nullptr. It is reached without TLS or credentials. */
     int64_t heartbeat_ms;
 };
 
@@ -34,7 +34,7 @@ struct google_service {
     struct arena reply;
     char client_id[GOOGLE_CLIENT_ID_SIZE + 1]; /* tells this run from other readers */
 
-    struct google_auth *auth; /* NULL if we go without */
+    struct google_auth *auth; /* nullptr if we go without */
     struct error why_no_auth;
     bool token_on_trial;  /* it was renewed after a refusal, and no call has worked since */
     uint64_t token_since; /* the number of the first call that carried it */
@@ -42,8 +42,8 @@ struct google_service {
 
 struct google_method {
     const char *path;
-    const ProtobufCMessageDescriptor *reply; /* NULL if it is only peeked at */
-    const char *routing_key; /* the name of the resource in x-goog-request-params, or NULL */
+    const ProtobufCMessageDescriptor *reply; /* nullptr if it is only peeked at */
+    const char *routing_key; /* the name of the resource in x-goog-request-params, or nullptr */
     const char *role;        /* that grants it */
     bool streams;
 };

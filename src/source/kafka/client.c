@@ -8,19 +8,17 @@ enum { FIRST_SLICE_MS = 600, LONGEST_SLICE_MS = 4800, PAUSE_MS = 50 };
 
 /* For the lines of -v, librdkafka's own threads call this. A broker's reason for refusing a login
  * may repeat the secret, which only the source's thread can blot out, so it is left to that. */
-static void log_line(const rd_kafka_t *handle, int level, const char *facility, const char *text)
+static void log_line(const rd_kafka_t *handle, int, const char *facility, const char *text)
 {
     const struct kafka_client *client = rd_kafka_opaque(handle);
     const char *reason = strstr(text, "authentication error");
 
-    (void)level;
     notes_log(client->login->request->notes, "librdkafka: %s: %.*s%s", facility,
               reason ? (int)(reason - text) : INT_MAX, text, reason ? "refused" : "");
 }
 
-static void ring(rd_kafka_t *handle, void *bell)
+static void ring(rd_kafka_t *, void *bell)
 {
-    (void)handle;
     bell_ring(bell);
 }
 
@@ -62,7 +60,7 @@ void kafka_client_close(struct kafka_client *client)
         return;
     rd_kafka_queue_destroy(client->events);
     rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
-    client->handle = NULL;
+    client->handle = nullptr;
 }
 
 static enum status status_of(rd_kafka_resp_err_t code)
@@ -181,7 +179,7 @@ int kafka_client_ask(struct kafka_client *client, kafka_question *question, void
         }
         if (serve_until(client, deadline, error) < 0)
             return -1;
-        kafka_error(code, NULL, error);
+        kafka_error(code, nullptr, error);
         if (error->kind != ERROR_TRANSIENT)
             return -1;
         if (client->trouble.status)

@@ -9,12 +9,12 @@ struct kafka_client {
     struct kafka_login *login;
     struct bell *bell; /* rung when a queue of the client stops being empty */
 
-    rd_kafka_t *handle; /* NULL while closed */
+    rd_kafka_t *handle; /* nullptr while closed */
     rd_kafka_queue_t *events;
     struct error trouble; /* the last that librdkafka is trying to mend by itself */
 };
 
-/* `group` may be NULL. */
+/* `group` may be nullptr. */
 int kafka_client_open(struct kafka_client *client, const rd_kafka_conf_t *config, const char *group,
                       struct error *error);
 

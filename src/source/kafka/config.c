@@ -9,7 +9,7 @@ const struct setting kafka_settings[] = {
     {"ca-file", "FILE", "use TLS, and trust these authorities in place of the system's"},
     {"cert-file", "FILE", "use TLS with this client certificate"},
     {"key-file", "FILE", "the key of that certificate, if it is not in the same file"},
-    {0},
+    {},
 };
 
 struct property {
@@ -33,20 +33,20 @@ static const struct fixed_property {
     const char *key, *value, *reason;
 } fixed[] = {
     {"enable.auto.commit", "false", POSITIONS},
-    {"auto.commit.enable", NULL, POSITIONS},
-    {"auto.commit.interval.ms", NULL, POSITIONS},
+    {"auto.commit.enable", nullptr, POSITIONS},
+    {"auto.commit.interval.ms", nullptr, POSITIONS},
     {"enable.auto.offset.store", "false", POSITIONS},
-    {"offset.store.method", NULL, POSITIONS},
-    {"offset.store.path", NULL, POSITIONS},
-    {"offset.store.sync.interval.ms", NULL, POSITIONS},
+    {"offset.store.method", nullptr, POSITIONS},
+    {"offset.store.path", nullptr, POSITIONS},
+    {"offset.store.sync.interval.ms", nullptr, POSITIONS},
     {"auto.offset.reset", "error", "it would skip messages; use --from, or --skip-expired"},
     {"enable.partition.eof", "true", "a run ends at the end of the topic, unless -F is given"},
     {"allow.auto.create.topics", "false", "reading never creates a topic"},
     {"enable.ssl.certificate.verification", "true", TLS_CHECKS},
     {"ssl.endpoint.identification.algorithm", "https", TLS_CHECKS},
-    {"group.id", NULL, "use -X group=NAME"},
-    {"bootstrap.servers", NULL, BROKERS},
-    {"metadata.broker.list", NULL, BROKERS},
+    {"group.id", nullptr, "use -X group=NAME"},
+    {"bootstrap.servers", nullptr, BROKERS},
+    {"metadata.broker.list", nullptr, BROKERS},
 };
 
 int kafka_config_set(rd_kafka_conf_t *config, const char *key, const char *value,
@@ -72,8 +72,8 @@ char *kafka_config_get(const rd_kafka_conf_t *config, const char *key)
 {
     size_t size = 0;
 
-    if (rd_kafka_conf_get(config, key, NULL, &size) != RD_KAFKA_CONF_OK || size == 0)
-        return NULL;
+    if (rd_kafka_conf_get(config, key, nullptr, &size) != RD_KAFKA_CONF_OK || size == 0)
+        return nullptr;
 
     char *value = memory_new(size + 1, 1);
     rd_kafka_conf_get(config, key, value, &size);
@@ -94,10 +94,10 @@ static int set_defaults(rd_kafka_conf_t *config, const struct request *request, 
 
     /* Other requests queue behind a fetch that waits, which only following has a use for. */
     if (!request->follow)
-        rd_kafka_conf_set(config, "fetch.wait.max.ms", "20", NULL, 0);
+        rd_kafka_conf_set(config, "fetch.wait.max.ms", "20", nullptr, 0);
 
     /* Unknown before librdkafka 2.2; see `resume_fetching` in topic.c. */
-    rd_kafka_conf_set(config, "fetch.queue.backoff.ms", "10", NULL, 0);
+    rd_kafka_conf_set(config, "fetch.queue.backoff.ms", "10", nullptr, 0);
     return result;
 }
 
@@ -128,7 +128,7 @@ static int pass_settings(rd_kafka_conf_t *config, const struct settings *setting
 
 static int set_brokers(rd_kafka_conf_t *config, const struct hosts *brokers, struct error *error)
 {
-    struct buffer list = {0};
+    struct buffer list = {};
 
     for (size_t i = 0; i < brokers->count; i++) {
         const struct host *host = &brokers->items[i];
@@ -152,5 +152,5 @@ rd_kafka_conf_t *kafka_config_new(const struct request *request, const struct ho
         pass_settings(config, &request->settings, error) == 0)
         return config;
     rd_kafka_conf_destroy(config);
-    return NULL;
+    return nullptr;
 }

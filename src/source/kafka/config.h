@@ -11,11 +11,11 @@ extern const struct setting kafka_settings[];
 rd_kafka_conf_t *kafka_config_new(const struct request *request, const struct hosts *brokers,
                                   struct error *error);
 
-/* A NULL value changes nothing. */
+/* A nullptr value changes nothing. */
 int kafka_config_set(rd_kafka_conf_t *config, const char *key, const char *value,
                      struct error *error);
 
-/* A new string for the caller to free, or NULL if the key has no value. */
+/* A new string for the caller to free, or nullptr if the key has no value. */
 char *kafka_config_get(const rd_kafka_conf_t *config, const char *key);
 
 #endif

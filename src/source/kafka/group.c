@@ -19,7 +19,7 @@ static void conclude_rebalance(rd_kafka_t *handle, rd_kafka_event_t *event)
     const char *protocol = rd_kafka_rebalance_protocol(handle);
 
     if (!protocol || strcmp(protocol, "COOPERATIVE") != 0)
-        rd_kafka_assign(handle, assigning ? none : NULL);
+        rd_kafka_assign(handle, assigning ? none : nullptr);
     else if (assigning)
         rd_kafka_error_destroy(rd_kafka_incremental_assign(handle, none));
     else
@@ -42,7 +42,7 @@ static void leave(struct kafka_group *group)
         rd_kafka_event_destroy(event);
     }
     rd_kafka_queue_destroy(group->rebalances);
-    group->rebalances = NULL;
+    group->rebalances = nullptr;
 }
 
 void kafka_group_close(struct kafka_group *group)
@@ -103,7 +103,7 @@ int kafka_group_join(struct kafka_group *group, struct deadline deadline, struct
     rd_kafka_topic_partition_list_destroy(topics);
     expect_assignment(group);
     notes_log(group->client.login->request->notes, "joining the group %s", group->name);
-    return code ? kafka_error(code, NULL, error) : 0;
+    return code ? kafka_error(code, nullptr, error) : 0;
 }
 
 static int revoke_partitions(struct kafka_group *group, const rd_kafka_topic_partition_list_t *list,
@@ -113,7 +113,7 @@ static int revoke_partitions(struct kafka_group *group, const rd_kafka_topic_par
 
     for (int i = 0; i < list->cnt; i++) {
         set.items[set.count] = log_partition(group->log, list->elems[i].partition);
-        set.count += set.items[set.count] != NULL;
+        set.count += set.items[set.count] != nullptr;
     }
 
     const int result = log_revoke(group->log, set, error);
@@ -190,7 +190,7 @@ static rd_kafka_resp_err_t ask_commit(rd_kafka_t *handle, void *context, int tim
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
 
     if (!commit->sent)
-        code = rd_kafka_commit_queue(handle, commit->offsets, commit->replies, NULL, NULL);
+        code = rd_kafka_commit_queue(handle, commit->offsets, commit->replies, nullptr, nullptr);
     if (code)
         return code;
 

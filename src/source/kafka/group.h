@@ -12,7 +12,7 @@ struct kafka_group {
     struct kafka_client client;
     const char *name, *topic;
     struct log *log;
-    rd_kafka_queue_t *rebalances; /* NULL unless it has asked to join */
+    rd_kafka_queue_t *rebalances; /* nullptr unless it has asked to join */
     int64_t assign_by_ms;         /* when to give up on a rebalance */
 };
 

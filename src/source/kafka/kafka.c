@@ -26,11 +26,11 @@ static bool joins_group(const struct request *request)
     return request->consume && !request->status;
 }
 
-static int connect_clients(void *client, struct deadline deadline, struct error *error)
+/* It needs no deadline: librdkafka connects when it is first asked something. */
+static int connect_clients(void *client, struct deadline, struct error *error)
 {
     struct kafka *kafka = client;
 
-    (void)deadline; /* librdkafka connects when it is first asked something */
     if (kafka_topic_open(&kafka->topic, kafka->config, error) < 0)
         return -1;
     return kafka->group.name ? kafka_group_open(&kafka->group, kafka->config, error) : 0;
@@ -157,7 +157,7 @@ static int check_request(const struct request *request, const char *group, struc
 static int configure(struct kafka *kafka, struct error *error)
 {
     const struct request *request = kafka->request;
-    struct hosts brokers = {0};
+    struct hosts brokers = {};
     int result = -1;
 
     if (hosts_parse(request->url.hosts, DEFAULT_PORT, &brokers, error) == 0)
@@ -189,7 +189,7 @@ static struct source *kafka_open(const struct request *request, struct error *er
         .starts_at_cursor = group, .assigned = request->consume, .disorder = ANY_DISORDER};
 
     if (check_request(request, group, error) < 0)
-        return NULL;
+        return nullptr;
 
     struct kafka *kafka = memory_new(1, sizeof *kafka);
     const struct kafka_client client = {.login = &kafka->login, .bell = &kafka->bell};
@@ -205,7 +205,7 @@ static struct source *kafka_open(const struct request *request, struct error *er
     if (bell_open(&kafka->bell, error) == 0 && configure(kafka, error) == 0)
         return &kafka->source;
     kafka_free(&kafka->source);
-    return NULL;
+    return nullptr;
 }
 
 static int kafka_run(struct source *source, struct feed *feed, struct error *error)

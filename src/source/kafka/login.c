@@ -42,7 +42,7 @@ static enum kafka_proof choose_proof(const struct request *request, const struct
 
 #define GIVE_SECRET "give it with --secret-file, --secret-cmd or BROKERCAT_SECRET"
 
-/* NULL if the options hold all that the proof needs, and nothing that it would ignore. */
+/* nullptr if the options hold all that the proof needs, and nothing that it would ignore. */
 static const char *judge_options(const struct request *request, enum kafka_proof proof)
 {
     const struct settings *settings = &request->settings;
@@ -65,7 +65,7 @@ static const char *judge_options(const struct request *request, enum kafka_proof
         return "the token is missing; " GIVE_SECRET;
     if (proof == PROOF_PASSWORD && !has_secret && !sets_password)
         return "the password is missing; " GIVE_SECRET;
-    return NULL;
+    return nullptr;
 }
 
 static bool wants_tls(const struct settings *settings)
@@ -88,7 +88,7 @@ static int set_protocol(const struct kafka_login *login, const struct hosts *bro
     if (!named && sasl)
         return kafka_config_set(config, "security.protocol", "sasl_ssl", error);
     if (!named)
-        return kafka_config_set(config, "security.protocol", tls ? "ssl" : NULL, error);
+        return kafka_config_set(config, "security.protocol", tls ? "ssl" : nullptr, error);
     if (sasl && !strcasestr(named, "sasl"))
         return error_set(error, STATUS_USAGE,
                          "-X security.protocol=%s has no login; use sasl_ssl or sasl_plaintext",
@@ -163,7 +163,7 @@ int kafka_login_apply(const struct kafka_login *login, rd_kafka_conf_t *config, 
 static void wrap_google_token(struct buffer *out, const char *token, const char *email,
                               int64_t expires)
 {
-    struct buffer claims = {0};
+    struct buffer claims = {};
 
     buffer_format(&claims,
                   "{\"exp\":%" PRId64 ",\"iat\":%" PRId64
@@ -197,7 +197,7 @@ static int fetch_from_google(struct kafka_login *login, struct deadline deadline
         return -1;
 
     const int64_t expires = google_auth_expiry(login->google);
-    struct buffer wrapped = {0};
+    struct buffer wrapped = {};
     wrap_google_token(&wrapped, token, email, expires);
     token_set(&login->token, buffer_view(&wrapped), expires);
     buffer_wipe(&wrapped);
@@ -226,7 +226,7 @@ int kafka_login_give_token(struct kafka_login *login, rd_kafka_t *handle, struct
             : token_refresh(token, fetch_from_secret, login->request->secret, deadline, error) < 0)
         return -1;
     if (rd_kafka_oauthbearer_set_token(handle, token->text, token->expires / NS_PER_MS,
-                                       PACKAGE_NAME, NULL, 0, cause, sizeof cause))
+                                       PACKAGE_NAME, nullptr, 0, cause, sizeof cause))
         return error_set(error, STATUS_DENIED, "the token cannot be used: %s", cause);
     return 0;
 }

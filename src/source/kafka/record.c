@@ -20,7 +20,7 @@ static void write_headers(struct bytes raw, struct buffer *json)
     struct table names = TABLE_OF(struct values);
 
     for (size_t i = 0; i < raw.size / sizeof *headers; i++) {
-        struct values *values = table_put(&names, headers[i].name, NULL);
+        struct values *values = table_put(&names, headers[i].name, nullptr);
 
         if (values->count++)
             buffer_add_byte(&values->json, ',');
@@ -66,7 +66,7 @@ static void copy_headers(const rd_kafka_headers_t *source, struct arena *arena,
 
 int64_t kafka_record_time(const rd_kafka_message_t *record)
 {
-    const int64_t milliseconds = rd_kafka_message_timestamp(record, NULL);
+    const int64_t milliseconds = rd_kafka_message_timestamp(record, nullptr);
 
     return milliseconds == -1 ? NO_TIME : time_from_ms(milliseconds);
 }

@@ -9,12 +9,12 @@ int kafka_topic_open(struct kafka_topic *topic, const rd_kafka_conf_t *config, s
 {
     struct kafka_client *client = &topic->client;
 
-    if (kafka_client_open(client, config, NULL, error) < 0)
+    if (kafka_client_open(client, config, nullptr, error) < 0)
         return -1;
     topic->records = kafka_client_watch(client, rd_kafka_queue_new(client->handle));
     topic->started = TABLE_OF(char);
-    topic->handle = rd_kafka_topic_new(client->handle, topic->name, NULL);
-    return topic->handle ? 0 : kafka_error(rd_kafka_last_error(), NULL, error);
+    topic->handle = rd_kafka_topic_new(client->handle, topic->name, nullptr);
+    return topic->handle ? 0 : kafka_error(rd_kafka_last_error(), nullptr, error);
 }
 
 void kafka_topic_close(struct kafka_topic *topic)
@@ -122,7 +122,7 @@ static rd_kafka_topic_partition_list_t *look_up(struct kafka_topic *topic, struc
         return query.list;
     rd_kafka_topic_partition_list_destroy(query.list);
     error_prefix(error, "cannot get the offsets of %s", topic->name);
-    return NULL;
+    return nullptr;
 }
 
 int kafka_topic_measure(struct kafka_topic *topic, struct log_set set, struct deadline deadline,
@@ -166,8 +166,8 @@ int kafka_topic_start(struct kafka_topic *topic, const struct log_partition *par
     const int32_t id = (int32_t)partition->id;
 
     if (rd_kafka_consume_start_queue(topic->handle, id, partition->next, topic->records) < 0)
-        return kafka_error(rd_kafka_last_error(), NULL, error);
-    table_put(&topic->started, bytes_at(&id, sizeof id), NULL);
+        return kafka_error(rd_kafka_last_error(), nullptr, error);
+    table_put(&topic->started, bytes_at(&id, sizeof id), nullptr);
     return 0;
 }
 

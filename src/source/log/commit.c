@@ -6,7 +6,7 @@ enum { COMMIT_EVERY_MS = 500, HAND_OVER_WAIT_MS = 3000 };
 
 /* There is one for each parcel that is not yet delivered, in order. */
 struct pending {
-    struct track *track; /* NULL if the commit was dropped */
+    struct track *track; /* nullptr if the commit was dropped */
     int64_t offset;
 };
 
@@ -117,7 +117,7 @@ void log_cursor_moved(struct log *log, struct log_partition *partition)
         struct pending *pending = fifo_at(&log->pending, i);
 
         if (pending->track == track)
-            pending->track = NULL;
+            pending->track = nullptr;
     }
     partition->delivered = NO_OFFSET;
     track->cursor_known = false;

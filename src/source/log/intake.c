@@ -103,7 +103,7 @@ struct parcel *log_add(struct log *log, struct log_partition *partition, int64_t
 
     if (track->phase != PHASE_READING || offset < partition->next ||
         passes_over(log, track, offset, time))
-        return NULL;
+        return nullptr;
     advance(log, track, offset + 1);
 
     struct parcel *parcel = add_parcel(log, track, offset, 1);

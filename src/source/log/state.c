@@ -46,7 +46,7 @@ void log_found(struct log *log, int64_t id)
     if (!window_has_partition(&log->request->window, id) || log_partition(log, id))
         return;
 
-    struct track *track = table_put(&log->tracks, bytes_at(&id, sizeof id), NULL);
+    struct track *track = table_put(&log->tracks, bytes_at(&id, sizeof id), nullptr);
     *track = (struct track){
         .partition = {.id = id,
                       .next = NO_OFFSET,
@@ -91,9 +91,8 @@ struct log_set tracks_select(const struct log *log, bool (*test)(const struct tr
     return set;
 }
 
-bool track_any(const struct track *track)
+bool track_any(const struct track *)
 {
-    (void)track;
     return true;
 }
 
@@ -166,7 +165,7 @@ int tracks_fetch_cursors(struct log *log, struct log_set set, struct deadline de
 int64_t track_checkpointed(const struct log *log, const struct track *track)
 {
     const struct position *position =
-        log->resumed ? bookmark_find(&log->request->bookmark, bytes_of(track->stream)) : NULL;
+        log->resumed ? bookmark_find(&log->request->bookmark, bytes_of(track->stream)) : nullptr;
 
     return position ? position->offset : NO_OFFSET;
 }

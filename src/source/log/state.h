@@ -6,7 +6,7 @@
 #include "source/log.h"
 #include "source/retry.h"
 
-#define NO_STOP INT64_MAX
+constexpr int64_t NO_STOP = INT64_MAX;
 
 enum phase {
     PHASE_AWAY,      /* not assigned to us */

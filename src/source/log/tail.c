@@ -94,7 +94,7 @@ int tail_locate(struct log *log, struct log_set set, struct error *error)
         struct track *track = searches[i].track;
 
         fifo_free(&searches[i].census.newest);
-        track->census = NULL;
+        track->census = nullptr;
         track->stop = searches[i].stop;
         track->partition.next = NO_OFFSET;
         track_enter(log, track, PHASE_UNCHECKED);

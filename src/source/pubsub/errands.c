@@ -58,7 +58,7 @@ struct errands *errands_new(struct google_service *service, struct queue *queue,
 
 static void hang_up(struct errands *errands, struct errand *errand)
 {
-    errands->call_count -= errand->call.grpc != NULL;
+    errands->call_count -= errand->call.grpc != nullptr;
     google_cancel(&errand->call);
 }
 
@@ -188,9 +188,9 @@ static bool sort_out(struct errands *errands, const struct errand *errand,
 
     for (uint64_t ticket = errand->tickets.first; ticket < errand->tickets.end; ticket++) {
         const struct bytes id = queue_token(errands->queue, ticket);
-        const char *cause = id.data ? grpc_status_metadata(status, id) : NULL;
+        const char *cause = id.data ? grpc_status_metadata(status, id) : nullptr;
 
-        named |= cause != NULL;
+        named |= cause != nullptr;
         if (cause && !bytes_start_with(bytes_of(cause), BYTES("TRANSIENT_"))) {
             queue_void(errands->queue, ticket);
             errands->expired += errand->kind == ERRAND_ACKNOWLEDGE;
@@ -296,7 +296,7 @@ static bool owes_acknowledgement(const struct errands *errands)
 
     while (errand && errand->kind != ERRAND_ACKNOWLEDGE)
         errand = errand->next;
-    return errand != NULL;
+    return errand != nullptr;
 }
 
 int errands_finish(struct errands *errands, struct error *error)

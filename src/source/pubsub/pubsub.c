@@ -22,7 +22,7 @@ static const struct setting settings[] = {
     {"peek", "hold", "look by holding messages; they count as redelivered afterwards"},
     {"prefetch", "N", "hold at most this many unacknowledged messages (10000; a look: 100000)"},
     GOOGLE_SETTINGS,
-    {0},
+    {},
 };
 
 static const char *judge(const struct request *request)
@@ -38,7 +38,7 @@ static const char *judge(const struct request *request)
                "or -X peek=hold to accept that they count as redelivered and may be dead-lettered";
     if (request->window.from.kind == BOUND_OFFSET || request->window.until.kind == BOUND_OFFSET)
         return "Pub/Sub has no offsets, and no fixed order; give --from and --until a time";
-    return NULL;
+    return nullptr;
 }
 
 static int configure(struct pubsub *pubsub, const struct request *request, struct error *error)
@@ -72,7 +72,7 @@ static struct source *pubsub_open(const struct request *request, struct error *e
 
     if (configure(pubsub, request, error) < 0) {
         pubsub_free(&pubsub->source);
-        return NULL;
+        return nullptr;
     }
     pubsub->source.shape = SHAPE_QUEUE;
     pubsub->source.identity = string_format("pubsub://%s", pubsub->subscription);

@@ -14,7 +14,7 @@ enum {
     ANSWERS_HEARTBEATS = 1, /* a protocol_version */
 };
 
-static const struct google_method streaming_pull = {PUBSUB_PATH("StreamingPull"), NULL,
+static const struct google_method streaming_pull = {PUBSUB_PATH("StreamingPull"), nullptr,
                                                     "subscription", PUBSUB_ROLE, .streams = true};
 
 static void send_heartbeat(struct pull *pull)

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 static const struct google_method assign_partitions = {
-    LITE_PATH("PartitionAssignmentService/AssignPartitions"), &lite__assignment__descriptor, NULL,
-    LITE_ROLE, .streams = true};
+    LITE_PATH("PartitionAssignmentService/AssignPartitions"), &lite__assignment__descriptor,
+    nullptr, LITE_ROLE, .streams = true};
 
 static int join(struct lite *lite, struct error *error)
 {
@@ -70,7 +70,7 @@ static int rebalance(struct lite *lite, const Lite__Assignment *assignment, stru
         const int64_t id = assignment->partitions[i];
 
         if (id >= 0 && id < LITE_MOST_PARTITIONS)
-            *(int64_t *)table_put(&ours, bytes_at(&id, sizeof id), NULL) = id;
+            *(int64_t *)table_put(&ours, bytes_at(&id, sizeof id), nullptr) = id;
     }
 
     const int result = revoke_others(lite, &ours, error);

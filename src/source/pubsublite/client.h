@@ -28,7 +28,7 @@ struct lite {
     struct google_service service;
     struct log *log;
 
-    char *subscription, *topic; /* whole names; the topic is NULL until it is known */
+    char *subscription, *topic; /* whole names; the topic is nullptr until it is known */
     bool topic_checked;
     bool by_event_time;
     bool shares; /* -X partitions=assigned */

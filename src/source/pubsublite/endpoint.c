@@ -17,7 +17,7 @@ char *lite_endpoint(const char *subscription, struct error *error)
         error_set(error, STATUS_USAGE,
                   "'%.*s' is no region or zone; give one such as us-central1-a",
                   BYTES_SHOWN(location));
-        return NULL;
+        return nullptr;
     }
     if (location.size > ZONE_SUFFIX_SIZE && text[location.size - ZONE_SUFFIX_SIZE] == '-')
         location.size -= ZONE_SUFFIX_SIZE;

@@ -44,7 +44,7 @@ static void *ask_about(struct lite *lite, const struct google_method *method, ch
 static int find_topic(struct lite *lite, struct deadline deadline, struct error *error)
 {
     const Lite__Subscription *subscription =
-        ask_about(lite, &get_subscription, lite->subscription, NULL, deadline, error);
+        ask_about(lite, &get_subscription, lite->subscription, nullptr, deadline, error);
 
     if (!subscription)
         return lite->topic && error->status == STATUS_DENIED && error->kind == ERROR_FATAL ? 0 : -1;
@@ -71,7 +71,7 @@ int lite_list(void *client, struct deadline deadline, struct error *error)
     lite->topic_checked = true;
 
     const Lite__TopicPartitions *topic =
-        ask_about(lite, &get_partitions, lite->topic, NULL, deadline, error);
+        ask_about(lite, &get_partitions, lite->topic, nullptr, deadline, error);
     if (!topic)
         return -1;
     if (topic->partition_count < 1 || topic->partition_count > LITE_MOST_PARTITIONS)
@@ -86,7 +86,7 @@ int lite_list(void *client, struct deadline deadline, struct error *error)
 /* One question for each of many partitions */
 
 struct question {
-    /* NULL asks a stream where it would begin. */
+    /* nullptr asks a stream where it would begin. */
     const struct google_method *method;
     Lite__TimeTarget *target;
     void (*hear)(struct log_partition *partition, const void *reply);
@@ -135,7 +135,7 @@ static int hear(struct lite *lite, const struct question *question, struct log_p
 static int ask_each(struct lite *lite, const struct question *question, struct log_set set,
                     struct deadline deadline, struct error *error)
 {
-    struct google_call calls[QUESTIONS_AT_ONCE] = {0};
+    struct google_call calls[QUESTIONS_AT_ONCE] = {};
     size_t asked = 0;
     int result = 0;
 
@@ -188,7 +188,8 @@ int lite_measure(void *client, struct log_set set, struct deadline deadline, str
     Lite__TimeTarget oldest = LITE__TIME_TARGET__INIT;
 
     oldest.publish_time = &long_ago;
-    if (ask_each(client, &(struct question){&compute_head, NULL, hear_end}, set, deadline, error))
+    if (ask_each(client, &(struct question){&compute_head, nullptr, hear_end}, set, deadline,
+                 error))
         return -1;
     return ask_each(client, &(struct question){&compute_time, &oldest, hear_first}, set, deadline,
                     error);
@@ -208,7 +209,7 @@ int lite_locate(void *client, struct log_set set, int64_t time, struct deadline 
 
 static int list_all_cursors(struct lite *lite, struct deadline deadline, struct error *error)
 {
-    char *page_token = NULL;
+    char *page_token = nullptr;
 
     do {
         const Lite__PartitionCursors *page =

@@ -9,7 +9,7 @@
 #define USAGE "pubsublite://PROJECT/LOCATION/SUBSCRIPTION"
 
 /* Google does not promise that publish times rise, but its own clocks set them. */
-#define PUBLISH_TIME_DISORDER (300 * NS_PER_SECOND)
+constexpr int64_t PUBLISH_TIME_DISORDER = 300 * NS_PER_SECOND;
 
 enum { HEARTBEAT_MS = 60000 };
 
@@ -18,16 +18,14 @@ static const struct setting settings[] = {
     {"time", "publish|event", "the time that --from and --until compare with"},
     {"partitions", "all|assigned", "assigned: share them with the other readers; needs --consume"},
     GOOGLE_SETTINGS,
-    {0},
+    {},
 };
 
 /* Calls connect when they need to. */
-static int lite_connect(void *client, struct deadline deadline, struct error *error)
+static int lite_connect(void *client, struct deadline, struct error *)
 {
     const struct lite *lite = client;
 
-    (void)deadline;
-    (void)error;
     notes_log(lite->request->notes, "reading %s at %s", lite->subscription,
               grpc_channel_name(lite->service.channel));
     return 0;
@@ -44,7 +42,7 @@ static void lite_disconnect(void *client)
         google_cancel(&link->committing);
     }
     table_free(&lite->links);
-    lite->turn = NULL;
+    lite->turn = nullptr;
     google_cancel(&lite->assigning);
     grpc_disconnect(lite->service.channel);
 }
@@ -132,7 +130,7 @@ static struct source *lite_open(const struct request *request, struct error *err
     lite->links = TABLE_OF(struct lite_link);
     if (configure(lite, error) < 0) {
         lite_free(&lite->source);
-        return NULL;
+        return nullptr;
     }
     lite->source = (struct source){
         .shape = SHAPE_LOG,

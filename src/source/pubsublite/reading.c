@@ -22,7 +22,7 @@ static const struct google_method subscribe = {LITE_PATH("SubscriberService/Subs
 struct lite_link *lite_link(struct lite *lite, struct log_partition *partition)
 {
     struct lite_link *link =
-        table_put(&lite->links, bytes_at(&partition->id, sizeof partition->id), NULL);
+        table_put(&lite->links, bytes_at(&partition->id, sizeof partition->id), nullptr);
 
     link->partition = partition;
     return link;
@@ -67,7 +67,8 @@ void lite_stop(void *client, struct log_partition *partition)
 
 static bool ended_because(const struct lite_link *link, const char *reason)
 {
-    const struct grpc_status *ending = link->reading.grpc ? grpc_ending(link->reading.grpc) : NULL;
+    const struct grpc_status *ending =
+        link->reading.grpc ? grpc_ending(link->reading.grpc) : nullptr;
 
     return ending && grpc_status_has_reason(ending, reason);
 }
@@ -96,7 +97,7 @@ static void copy_attributes(struct lite *lite, const Lite__Message *from, struct
         const Lite__Values *values = from->attributes[i]->value;
 
         google_add_attribute(&lite->attributes, protobuf_bytes(from->attributes[i]->key),
-                             values ? values->values : NULL, values ? values->n_values : 0);
+                             values ? values->values : nullptr, values ? values->n_values : 0);
     }
     google_set_headers(message, &lite->attributes, arena);
 }

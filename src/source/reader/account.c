@@ -11,8 +11,8 @@ union words {
     uint64_t words[WORD_COUNT];
 };
 
-_Static_assert(sizeof(struct account) % WORD == 0, "an account is whole words");
-_Static_assert(WORD_COUNT <= 2 * WORD, "one word tells the sizes of all");
+static_assert(sizeof(struct account) % WORD == 0, "an account is whole words");
+static_assert(WORD_COUNT <= 2 * WORD, "one word tells the sizes of all");
 
 size_t account_store(const struct account *account, struct archive *archive, struct bytes name,
                      enum id_claim claim)

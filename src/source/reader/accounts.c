@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 /* Long enough for a volume that was not mounted to come back. */
-#define REMEMBERED_SECONDS (30 * SECONDS_PER_DAY)
+constexpr int64_t REMEMBERED_SECONDS = 30 * SECONDS_PER_DAY;
 
 void accounts_recall(struct archive *archive, struct bytes name, const struct position *position)
 {
-    struct account account = {0};
+    struct account account = {};
 
     if (position->offset == NO_OFFSET) {
         archive_remove(archive, archive_find(archive, name));
@@ -133,7 +133,7 @@ const struct account *accounts_find(struct accounts *accounts, struct bytes name
     if (!entry)
         entry = find_moved(accounts->archive, name, edition);
     if (!entry)
-        return NULL;
+        return nullptr;
     archive_mark(accounts->archive, entry, true);
     return take_in_hand(accounts, entry);
 }
@@ -183,7 +183,7 @@ static int disown_id(struct accounts *accounts, struct error *error)
 /* For a file that has no account of its own. */
 static void name_anew(struct accounts *accounts, struct bytes name, int64_t id)
 {
-    char *second = archive_find(accounts->archive, name) ? second_name(name, id) : NULL;
+    char *second = archive_find(accounts->archive, name) ? second_name(name, id) : nullptr;
 
     accounts->name.size = 0;
     buffer_add(&accounts->name, second ? bytes_of(second) : name);
@@ -199,7 +199,7 @@ static int start_account(struct accounts *accounts, struct bytes name, int64_t i
             return -1;
         name_anew(accounts, name, id);
     }
-    accounts->in_hand = (struct account){0};
+    accounts->in_hand = (struct account){};
     return 0;
 }
 
@@ -221,8 +221,9 @@ struct account *accounts_claim(struct accounts *accounts, struct bytes name, str
 
     if (found && input && fingerprint_reach(&found->place.fingerprint) <= edition.size)
         fits = fingerprint_fits(&found->place.fingerprint, input, error);
-    if (fits < 0 || (!fits && start_account(accounts, name, edition.id, found != NULL, error) < 0))
-        return NULL;
+    if (fits < 0 ||
+        (!fits && start_account(accounts, name, edition.id, found != nullptr, error) < 0))
+        return nullptr;
     *continues = fits;
     accounts->in_hand.place.gone_since = 0;
     return claim_edition(accounts, edition);

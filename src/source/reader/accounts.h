@@ -39,7 +39,7 @@ struct accounts {
 /* Enters one position of the checkpoint in `request->accounts`. */
 void accounts_recall(struct archive *archive, struct bytes name, const struct position *position);
 
-/* Close it in either case. `witness` is NULL where editions have no ids. */
+/* Close it in either case. `witness` is nullptr where editions have no ids. */
 int accounts_open(struct accounts *accounts, const struct request *request, struct feed *feed,
                   const struct witness *witness, struct error *error);
 void accounts_close(struct accounts *accounts);
@@ -52,11 +52,11 @@ bool accounts_are_kept(const struct accounts *accounts);
 /* How to take the end of a file that was last written at that time. */
 enum ending accounts_ending(const struct accounts *accounts, int64_t modified);
 
-/* The account that is most likely the file's, or NULL. It counts as seen. */
+/* The account that is most likely the file's, or nullptr. It counts as seen. */
 const struct account *accounts_find(struct accounts *accounts, struct bytes name,
                                     struct edition edition);
 
-/* True if that edition need not be opened. `account` may be NULL. */
+/* True if that edition need not be opened. `account` may be nullptr. */
 bool account_is_current(const struct account *account, struct edition edition);
 
 /* The file's account, with the place to read from: where it was left if the input still holds what
@@ -86,7 +86,7 @@ int accounts_record(struct accounts *accounts, struct error *error);
 int accounts_settle(struct accounts *accounts, struct error *error);
 
 /* Reads the input to its end, with a reader that stands at the account's place, and records that.
- * Damage is reported through the notes, and is no failure. `account` is NULL if none is kept. */
+ * Damage is reported through the notes, and is no failure. `account` is nullptr if none is kept. */
 int accounts_read(struct accounts *accounts, struct account *account, struct reader *reader,
                   struct input *input, enum ending ending, struct error *error);
 

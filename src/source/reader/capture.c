@@ -1,7 +1,7 @@
 #include "source/reader/capture.h"
 
 /* A file is named after the start of its window, which lasts 15 minutes at most. */
-#define LONGEST_WINDOW_NS (16 * (60 * NS_PER_SECOND))
+constexpr int64_t LONGEST_WINDOW_NS = 16 * 60 * NS_PER_SECOND;
 
 enum part { PARTITION, YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, PART_COUNT };
 
@@ -11,7 +11,7 @@ static struct bytes take_name(struct bytes *path)
     const uint8_t *slash = memrchr(path->data, '/', path->size);
     const struct bytes name = bytes_between(slash ? slash + 1 : path->data, bytes_end(*path));
 
-    path->size -= name.size + (slash != NULL);
+    path->size -= name.size + (slash != nullptr);
     return name;
 }
 
@@ -30,7 +30,7 @@ static bool read_part(struct bytes name, int part, int *number)
 /* NO_TIME unless the path ends with the parts up to `last`. */
 static int64_t read_parts(struct bytes path, int last, int64_t *partition)
 {
-    int parts[PART_COUNT] = {0};
+    int parts[PART_COUNT] = {};
 
     for (int part = last; part >= PARTITION; part--)
         if (!read_part(take_name(&path), part, &parts[part]))

@@ -252,7 +252,7 @@ static struct chunk gather_values(struct cutter *cutter, struct bytes pending, e
 static int cut_values(struct cutter *cutter, struct bytes pending, enum ending ending,
                       struct error *error)
 {
-    struct piece piece = {0};
+    struct piece piece = {};
     const struct chunk chunk = gather_values(cutter, pending, ending, &piece);
 
     if (chunk.size) {
@@ -273,7 +273,7 @@ static int cut_values(struct cutter *cutter, struct bytes pending, enum ending e
 
 static int cut_avro(struct cutter *cutter, struct bytes pending, struct error *error)
 {
-    struct avro_block block = {0};
+    struct avro_block block = {};
     size_t size;
 
     /* No block opens with this letter, which would be a negative count: `cat *.avro` came here. */

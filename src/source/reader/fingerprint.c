@@ -48,7 +48,7 @@ bool fingerprint_is_sound(const struct fingerprint *fingerprint)
 static int sample_fits(struct sample sample, struct input *input, struct error *error)
 {
     const size_t size = sample.size;
-    struct buffer found = {0};
+    struct buffer found = {};
     int result = 1;
 
     while (result > 0 && found.size < size)

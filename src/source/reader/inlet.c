@@ -29,7 +29,7 @@ struct slab_pool *slab_pool_new(void)
 {
     struct slab_pool *pool = memory_new(1, sizeof *pool);
 
-    pthread_mutex_init(&pool->lock, NULL);
+    pthread_mutex_init(&pool->lock, nullptr);
     return pool;
 }
 

@@ -12,7 +12,7 @@ void layers_free(struct layers *layers)
         else
             charset_close(&layer->charset);
         buffer_free(&layer->wrapped);
-        *layer = (struct layer){0};
+        *layer = (struct layer){};
     }
     layers->count = 0;
     layers->input_byte = 0;
@@ -74,7 +74,7 @@ int layers_read(struct layers *layers, struct input *input, struct fingerprint *
     for (size_t level = layers->count; level <= layers->count;) {
         struct buffer *to = level == layers->count ? out : &layers->items[level].wrapped;
         const size_t most = to == out ? room : WRAPPED_READ_SIZE;
-        struct layer *layer = level ? &layers->items[level - 1] : NULL;
+        struct layer *layer = level ? &layers->items[level - 1] : nullptr;
 
         if (!layer) {
             const int result = read_input(layers, input, fingerprint, most, to, error);

@@ -12,7 +12,7 @@ enum {
 };
 
 struct layer {
-    struct inflater *inflater; /* NULL if this layer is a charset */
+    struct inflater *inflater; /* nullptr if this layer is a charset */
     struct charset charset;
     struct buffer wrapped;
     size_t taken; /* of `wrapped` */

@@ -18,7 +18,7 @@ enum field {
 };
 
 /* Far beyond any file, and far enough from overflow. */
-#define LARGEST_NUMBER (INT64_MAX / 2)
+constexpr int64_t LARGEST_NUMBER = INT64_MAX / 2;
 
 void place_write_stamp(const struct place *place, struct buffer *stamp)
 {
@@ -94,7 +94,7 @@ bool place_from_position(struct place *place, const struct position *position)
 void place_mark(const struct place *place, struct bytes stream, struct parcel *parcel,
                 struct batch *batch)
 {
-    struct buffer stamp = {0};
+    struct buffer stamp = {};
 
     place_write_stamp(place, &stamp);
     parcel->count = parcel->skip = (size_t)(place_next(place) - place->offset);

@@ -18,7 +18,7 @@ static bool is_encoded(struct bytes line)
     if (json_opens(line.data[0]) || line.data[0] == '"')
         return values_first(line).kind == PIECE_VALUE;
 
-    struct buffer decoded = {0};
+    struct buffer decoded = {};
     const bool is_base64 = base64_decode(&decoded, line);
     buffer_free(&decoded);
     return is_base64;

@@ -123,7 +123,7 @@ static void write_run(struct acks *acks, uint64_t first, uint64_t last, const ch
 
         if ((ticket - first + 1) % stride == 0 ||
             acks->newest[label_of(token).subscription] == ticket)
-            write_ack(acks->link, token, NULL);
+            write_ack(acks->link, token, nullptr);
     }
     write_ack(acks->link, queue_token(acks->queue, last), receipt);
     acks->count += last + 1 - first;

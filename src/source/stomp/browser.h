@@ -16,7 +16,7 @@ struct browser {
 
 struct browse {
     const char *name;     /* a queue, a wildcard, or a list of them with commas */
-    const char *selector; /* may be NULL */
+    const char *selector; /* may be nullptr */
     int64_t window;
     bool convert;
 };

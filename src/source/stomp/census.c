@@ -21,23 +21,23 @@ static void list_doubtful(const struct stomp_plan *plan, struct table *names)
         const struct bytes name = bytes_trim(bytes_of(plan->names[i]));
 
         if (!plan_is_wildcard(plan->names[i]) && !bookmark_find(&plan->request->bookmark, name))
-            table_put(names, name, NULL);
+            table_put(names, name, nullptr);
     }
 }
 
 /* False if the advisory is not in the form that we know. */
 static bool note_queue(struct census *census, struct bytes advisory)
 {
-    json_t *root = json_loadb((const char *)advisory.data, advisory.size, 0, NULL);
+    json_t *root = json_loadb((const char *)advisory.data, advisory.size, 0, nullptr);
     const json_t *queue = json_object_get(json_object_get(root, "DestinationInfo"), "destination");
     const struct bytes name = bytes_of(json_string_value(json_object_get(queue, "string")));
 
     if (name.data) {
         table_remove(&census->missing, name);
-        table_put(&census->seen, name, NULL);
+        table_put(&census->seen, name, nullptr);
     }
     json_decref(root);
-    return name.data != NULL;
+    return name.data != nullptr;
 }
 
 /* A new subscriber to this topic is told of every queue. No frame ends that, but the end of a
@@ -74,7 +74,7 @@ static bool take_census(struct stomp_link *link, struct census *census)
 static int refuse(const struct census *census, struct error *error)
 {
     const struct bytes missing = census->missing.first->key;
-    struct buffer others = {0};
+    struct buffer others = {};
     size_t shown = 0;
 
     /* Names that begin alike are the likely ones. */
@@ -93,7 +93,7 @@ static int refuse(const struct census *census, struct error *error)
 
 int census_check(struct stomp_link *link, const struct stomp_plan *plan, struct error *error)
 {
-    struct census census = {0};
+    struct census census = {};
     int result = 0;
 
     list_doubtful(plan, &census.missing);

@@ -55,7 +55,7 @@ static const char *judge(const struct dialect *dialect, const struct stomp_plan 
         return "is of no known kind, so -X durable and -X prefetch cannot be put to it";
     if (is_activemq && hides_destination(plan))
         return "allows no ',' or '://' within a name";
-    return NULL;
+    return nullptr;
 }
 
 int dialect_check(const struct dialect *dialect, const struct stomp_plan *plan, struct error *error)
@@ -90,7 +90,7 @@ static void describe_activemq(const struct stomp_plan *plan, struct stomp_window
     if (window.messages)
         frame_add_number(out, "activemq.prefetchSize", window.messages);
     frame_add(out, "activemq.subscriptionName", plan->durable);
-    frame_add(out, "transformation", plan->convert ? "jms-json" : NULL);
+    frame_add(out, "transformation", plan->convert ? "jms-json" : nullptr);
 }
 
 /* Prefixes mean something only if the broker is set up for them; the routing type always does. */

@@ -63,7 +63,7 @@ void drain_note_aside(struct drain *drain, const struct stomp_frame *frame)
 static void start_probe(struct drain *drain)
 {
     const struct stomp_plan *plan = drain->intake->plan;
-    struct buffer names = {0};
+    struct buffer names = {};
 
     for (size_t i = 0; i < plan->name_count; i++)
         buffer_format(&names, "%s%s", i ? "," : "", plan->names[i]);

@@ -1,6 +1,6 @@
 #include "source/stomp/frame.h"
 
-#define MOST_HEAD_SIZE MIB
+constexpr size_t MOST_HEAD_SIZE = MIB;
 
 static const char *const commands[] = {
     [STOMP_MESSAGE] = "MESSAGE",
@@ -9,10 +9,7 @@ static const char *const commands[] = {
     [STOMP_CONNECTED] = "CONNECTED",
 };
 
-#define NAME(literal)                                                                              \
-    {                                                                                              \
-        (const uint8_t *)(literal), sizeof(literal) - 1                                            \
-    }
+#define NAME(literal) {(const uint8_t *)(literal), sizeof(literal) - 1}
 
 static const struct bytes known_names[HEADER_COUNT] = {
     [HEADER_ACK] = NAME("ack"),
@@ -39,7 +36,7 @@ size_t frame_count_beats(struct bytes input)
 static struct bytes take_line(struct bytes *rest)
 {
     const uint8_t *start = rest->data;
-    const uint8_t *end = rest->size ? memchr(start, '\n', rest->size) : NULL;
+    const uint8_t *end = rest->size ? memchr(start, '\n', rest->size) : nullptr;
 
     if (!end)
         return NO_BYTES;
@@ -61,7 +58,7 @@ bool frame_next_header(struct bytes *lines, struct bytes *name, struct bytes *va
 
     if (line.data)
         split_header(line, name, value);
-    return line.data != NULL;
+    return line.data != nullptr;
 }
 
 /* The command that `input` opens with as far as it goes, or -1. */
@@ -218,11 +215,11 @@ struct bytes frame_unescape(struct bytes text, struct buffer *scratch)
     uint8_t *const start = buffer_reserve(scratch, text.size), *out = start;
     for (size_t i = 0; i < text.size; i++) {
         const bool escapes = text.data[i] == '\\' && i + 1 < text.size;
-        const char *code = escapes ? memchr(coded, text.data[i + 1], sizeof coded) : NULL;
+        const char *code = escapes ? memchr(coded, text.data[i + 1], sizeof coded) : nullptr;
 
         /* An escape that STOMP does not define stays as it is. */
         *out++ = code ? (uint8_t)plain[code - coded] : text.data[i];
-        i += code != NULL;
+        i += code != nullptr;
     }
     scratch->size = (size_t)(out - start);
     return buffer_view(scratch);

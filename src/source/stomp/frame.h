@@ -61,7 +61,7 @@ void frame_escape(struct buffer *out, struct bytes text);
 
 /* A frame without a body is its command, any headers, and the end. */
 void frame_begin(struct buffer *out, const char *command);
-void frame_add(struct buffer *out, const char *name, const char *value); /* nothing for NULL */
+void frame_add(struct buffer *out, const char *name, const char *value); /* nothing for nullptr */
 void frame_add_escaped(struct buffer *out, const char *name, struct bytes value);
 void frame_add_number(struct buffer *out, const char *name, int64_t value);
 void frame_end(struct buffer *out);

@@ -51,8 +51,8 @@ static void write_member(const struct headers *headers, const struct header *hea
 
 void stomp_write_headers(struct bytes raw, struct buffer *json)
 {
-    struct headers headers = {0};
-    struct buffer scratch = {0};
+    struct headers headers = {};
+    struct buffer scratch = {};
     struct bytes name, value;
 
     add(&headers, BYTES("command"), BYTES("MESSAGE"));

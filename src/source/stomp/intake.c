@@ -3,7 +3,7 @@
 #include "source/stomp/headers.h"
 
 /* As milliseconds this is in 1973; as seconds, past the year 5000. */
-#define LEAST_TIME_IN_MS INT64_C(100000000000)
+constexpr int64_t LEAST_TIME_IN_MS = 100'000'000'000;
 
 void intake_init(struct intake *intake, const struct stomp_plan *plan, struct feed *feed)
 {

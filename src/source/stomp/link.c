@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <poll.h>
 
-#define READ_SIZE (256 * KIB)
+constexpr size_t READ_SIZE = 256 * KIB;
 
 void link_open(struct stomp_link *link, struct stream *stream, struct feed *feed, size_t max_body)
 {
@@ -29,7 +29,7 @@ void link_close(struct stomp_link *link)
     stream_close(link->stream);
     buffer_free(&link->in);
     buffer_free(&link->out);
-    *link = (struct stomp_link){0};
+    *link = (struct stomp_link){};
 }
 
 struct bytes link_unread(const struct stomp_link *link)
@@ -161,7 +161,7 @@ int link_leave(struct stomp_link *link, int64_t patience_ms, struct error *error
         if (result < 0)
             link_skip(link);
         else if (result > 0 && frame.command == STOMP_ERROR)
-            return refusal_explain(&frame, true, NULL, error);
+            return refusal_explain(&frame, true, nullptr, error);
         else if (result > 0 && frame.command == STOMP_RECEIPT &&
                  bytes_equal(frame_find(&frame, "receipt-id"), BYTES("bye")))
             return 0;

@@ -11,7 +11,7 @@
 enum { LINK_COURTESY_MS = 250 };
 
 struct stomp_link {
-    struct stream *stream; /* NULL when closed */
+    struct stream *stream; /* nullptr when closed */
     struct feed *feed;
     struct buffer out; /* add frames here; waiting sends them */
 

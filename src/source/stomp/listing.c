@@ -9,7 +9,7 @@ struct listing {
     const struct stomp_plan *plan;
     size_t index;
     const char *selector;
-    struct intake *intake; /* NULL to count only */
+    struct intake *intake; /* nullptr to count only */
 
     int64_t count;
     struct buffer all_but_first; /* a selector */
@@ -17,7 +17,7 @@ struct listing {
 
 static void exclude(struct buffer *selector, struct bytes escaped_id)
 {
-    struct buffer scratch = {0};
+    struct buffer scratch = {};
     const struct bytes id = frame_unescape(escaped_id, &scratch);
 
     buffer_add_string(selector, "JMSMessageID <> '");
@@ -49,7 +49,7 @@ static int list(struct stomp_link *link, struct listing *listing, struct error *
         const enum browser_news news = browser_judge(&browser, &frame);
 
         if (frame.command == STOMP_ERROR)
-            return refusal_explain(&frame, listing->count > 0, NULL, error);
+            return refusal_explain(&frame, listing->count > 0, nullptr, error);
         if (news == BROWSER_MESSAGE && take(link, listing, &frame, error) < 0)
             return -1;
         if (news == BROWSER_END) {
@@ -146,7 +146,7 @@ int listing_check_hidden(struct stomp_link *link, struct intake *intake, struct 
     for (size_t i = 0; i < plan->name_count; i++) {
         int64_t left;
 
-        if (count_only(link, plan, i, NULL, &left, error) < 0)
+        if (count_only(link, plan, i, nullptr, &left, error) < 0)
             return -1;
         if (left < BROKER_PAGE)
             continue;

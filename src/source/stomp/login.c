@@ -32,7 +32,7 @@ static void list_credentials(const struct stomp_plan *plan,
     list[3] = (struct credential){"client-id", "-X durable or client-id", plan->client_id};
 }
 
-/* The first credential that holds one of the characters, or NULL. */
+/* The first credential that holds one of the characters, or nullptr. */
 static const char *credential_with(const struct stomp_plan *plan, const char *characters)
 {
     struct credential list[CREDENTIAL_COUNT];
@@ -41,7 +41,7 @@ static const char *credential_with(const struct stomp_plan *plan, const char *ch
     for (size_t i = 0; i < CREDENTIAL_COUNT; i++)
         if (list[i].value && strpbrk(list[i].value, characters))
             return list[i].what;
-    return NULL;
+    return nullptr;
 }
 
 static void write_connect(const struct attempt *attempt, struct buffer *out)
@@ -150,7 +150,7 @@ static int greet(struct stomp_link *link, const struct attempt *attempt, struct 
         attempt->history->refusal = *error;
         return -1;
     }
-    attempt->history->refuser = NULL;
+    attempt->history->refuser = nullptr;
     return accept_terms(link, plan, &frame, error);
 }
 

@@ -8,7 +8,7 @@
 struct login_history {
     size_t host; /* the one that answered, or is to be tried next */
 
-    /* The last host since then that refused us in words, or NULL. */
+    /* The last host since then that refused us in words, or nullptr. */
     const struct host *refuser;
     struct error refusal;
 };

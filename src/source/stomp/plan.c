@@ -26,7 +26,7 @@ const struct setting stomp_settings[] = {
     {"vhost", "NAME", "RabbitMQ's virtual host (/)"},
     {"heartbeat", "MS", "the interval of heartbeats, or 0 for none (5000)"},
     TLS_SETTINGS,
-    {0},
+    {},
 };
 
 static int add_name(struct stomp_plan *plan, struct bytes typed, struct error *error)
@@ -83,7 +83,7 @@ static void read_settings(struct stomp_plan *plan, const struct settings *settin
     plan->may_create = settings_is(settings, "missing", "create") ||
                        (plan->request->follow && !settings_is(settings, "missing", "fail"));
     if (id_header) {
-        struct buffer escaped = {0};
+        struct buffer escaped = {};
 
         frame_escape(&escaped, bytes_of(id_header));
         plan->id_header = string_copy(buffer_string(&escaped));
@@ -117,7 +117,7 @@ static const char *judge_reading(const struct stomp_plan *plan)
         return "-X missing is for queues: a topic need not exist";
     if (plan->topic && is_past(request->window.from, request->started))
         return "--from cannot go back: a topic keeps nothing from before we subscribe";
-    return NULL;
+    return nullptr;
 }
 
 static const char *judge_connecting(const struct stomp_plan *plan)
@@ -126,7 +126,7 @@ static const char *judge_connecting(const struct stomp_plan *plan)
         return "-X ca-file, cert-file and key-file need TLS; use stomp+ssl://";
     if (!plan->request->url.user && secret_text(plan->request->secret))
         return "there is a password but no user; use stomp://USER@HOST, or unset BROKERCAT_SECRET";
-    return NULL;
+    return nullptr;
 }
 
 int plan_make(struct stomp_plan *plan, const struct request *request, struct error *error)
@@ -180,7 +180,7 @@ char *plan_identity(const struct stomp_plan *plan)
 {
     char **hosts = memory_new(plan->hosts.count, sizeof *hosts);
     char **names = memory_new(plan->name_count, sizeof *names);
-    struct buffer text = {0};
+    struct buffer text = {};
 
     for (size_t i = 0; i < plan->hosts.count; i++) {
         hosts[i] = string_format("%s:%u", plan->hosts.items[i].name, plan->hosts.items[i].port);
@@ -209,5 +209,5 @@ char *plan_identity(const struct stomp_plan *plan)
 
 bool plan_is_wildcard(const char *name)
 {
-    return strpbrk(name, "*>#") != NULL;
+    return strpbrk(name, "*>#") != nullptr;
 }

@@ -20,7 +20,7 @@ struct stomp_plan {
     char **names;  /* of the queues or topics, without /queue/ or /topic/ */
     size_t name_count;
 
-    /* NULL if not given. */
+    /* nullptr if not given. */
     const char *selector, *durable, *client_id, *vhost;
     char *id_header; /* escaped */
 

@@ -12,7 +12,7 @@ static const struct meaning {
     enum status status;
     const char *advice;
 } meanings[] = {
-    {"NOT_FOUND - no queue", STATUS_NO_SOURCE, NULL},
+    {"NOT_FOUND - no queue", STATUS_NO_SOURCE, nullptr},
     {"does not exist", STATUS_NO_SOURCE, "check the name"},
     {"or password is invalid", STATUS_DENIED, login_advice},
     {"Access refused for user", STATUS_DENIED, login_advice},
@@ -26,9 +26,9 @@ static const struct meaning {
     {"InvalidSelector", STATUS_USAGE, "correct -X selector"},
     {"Invalid filter", STATUS_USAGE, "correct -X selector"},
     {"already connected", TRY_AGAIN, "another run has this -X durable or client-id"},
-    {"is shutting down", TRY_AGAIN, NULL},
-    {"BrokerStopped", TRY_AGAIN, NULL},
-    {"CONNECTION_FORCED", TRY_AGAIN, NULL},
+    {"is shutting down", TRY_AGAIN, nullptr},
+    {"BrokerStopped", TRY_AGAIN, nullptr},
+    {"CONNECTION_FORCED", TRY_AGAIN, nullptr},
     {"uthentication", STATUS_DENIED, login_advice},
 };
 
@@ -49,7 +49,7 @@ static void add_redacted(struct buffer *out, struct bytes text, struct bytes sec
  * the start of a Java stack trace does. */
 static void gather_text(const struct stomp_frame *frame, struct buffer *text)
 {
-    struct buffer scratch = {0};
+    struct buffer scratch = {};
     struct bytes body = frame->body;
     const struct bytes summary = frame_unescape(frame_find(frame, "message"), &scratch);
     const struct bytes detail = bytes_trim(bytes_split(&body, '\n'));
@@ -66,7 +66,7 @@ int refusal_explain(const struct stomp_frame *frame, bool working, const char *s
                     struct error *error)
 {
     struct meaning meaning = {.status = working ? TRY_AGAIN : STATUS_FAILED};
-    struct buffer text = {0}, shown = {0};
+    struct buffer text = {}, shown = {};
 
     gather_text(frame, &text);
     for (size_t i = COUNT_OF(meanings); i-- > 0;)

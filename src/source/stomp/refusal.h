@@ -7,7 +7,7 @@
 /* Both return -1. */
 
 /* A text that is not recognised is worth another try only on a connection that was `working`.
- * `secret` may be NULL, and is struck out of the text. */
+ * `secret` may be nullptr, and is struck out of the text. */
 int refusal_explain(const struct stomp_frame *frame, bool working, const char *secret,
                     struct error *error);
 

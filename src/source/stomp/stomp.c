@@ -186,7 +186,7 @@ static struct source *stomp_open(const struct request *request, struct error *er
 
     if (plan_make(&stomp->plan, request, error) < 0) {
         stomp_free(&stomp->source);
-        return NULL;
+        return nullptr;
     }
     stomp->source.shape = stomp->plan.fleeting ? SHAPE_TOPIC : SHAPE_QUEUE;
     stomp->source.identity = plan_identity(&stomp->plan);
@@ -197,8 +197,12 @@ static struct source *stomp_open(const struct request *request, struct error *er
     {                                                                                              \
         .scheme = (name),                                                                          \
         .usage = name "://[USER@]HOST[:PORT][,HOST...]/{queue|topic}/NAME[,NAME]",                 \
-        .summary = (what), .settings = stomp_settings, .open = stomp_open, .run = stomp_run,       \
-        .status = stomp_status, .free = stomp_free,                                                \
+        .summary = (what),                                                                         \
+        .settings = stomp_settings,                                                                \
+        .open = stomp_open,                                                                        \
+        .run = stomp_run,                                                                          \
+        .status = stomp_status,                                                                    \
+        .free = stomp_free,                                                                        \
     }
 
 const struct source_type stomp_source = STOMP_SOURCE("stomp", "ActiveMQ, Artemis and RabbitMQ");

@@ -163,7 +163,7 @@ static int take_frames(struct subscriber *self, struct error *error)
             stop_before(self, error);
             link_skip(self->link);
         } else if (frame.command == STOMP_ERROR) {
-            return refusal_explain(&frame, !self->unanswered, NULL, error);
+            return refusal_explain(&frame, !self->unanswered, nullptr, error);
         } else if (frame.command == STOMP_RECEIPT) {
             take_receipt(self, &frame);
         } else if (frame.command == STOMP_MESSAGE && !self->ended && !self->drain.drained &&
