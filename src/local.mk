@@ -48,6 +48,7 @@ libbrokercat_a_SOURCES += \
 	src/json/simd/match.h \
 	src/json/simd/plain.h \
 	src/json/simd/portable.c \
+	src/json/simd/run.h \
 	src/json/simd/skeleton.h \
 	src/json/simd/strings.h \
 	src/json/simd/text.h \

@@ -16,7 +16,8 @@ alignas(sizeof shape_rows[0]) const uint8_t shape_rows[][BYTES_PADDING / 2] = {
 
 static void add_piece(struct json_shape *shape, struct bytes fixed, uint32_t mark_count)
 {
-    const struct shape_piece piece = {(uint32_t)fixed.size, mark_count, .hole_size = 1};
+    const struct shape_piece piece = {(uint32_t)fixed.size, mark_count, .hole_size = 1,
+                                      .mask = (UINT64_C(1) << MIN(fixed.size, 63)) - 1};
 
     buffer_add(&shape->fixed, fixed);
     buffer_add(&shape->pieces, bytes_at(&piece, sizeof piece));

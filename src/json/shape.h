@@ -17,6 +17,7 @@ struct shape_piece {
     uint32_t mark_count; /* the hole's is one of them */
     uint32_t hole_size;  /* 0 once it has changed too often to be worth a guess */
     uint32_t changes;
+    uint64_t mask;             /* a bit for each of its first 63 bytes */
     struct json_shape *branch; /* has the same pieces before this one, and another here */
 };
 

@@ -10,6 +10,8 @@
 
 #include "json/simd/match.h"
 
+#include "json/simd/run.h"
+
 #define KERNEL_NAMED(label, line_matcher)                                                          \
     {.name = (label),                                                                              \
      .scan = scan,                                                                                 \

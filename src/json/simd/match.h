@@ -18,11 +18,13 @@ INLINE strip strip_of(enum shape_row row)
     return strip_load(shape_rows[row]);
 }
 
-INLINE bool match_fixed(const uint8_t *text, const uint8_t *fixed, size_t size)
+/* `mask` has a bit for each fixed byte, and at least one past a strip if there are more. */
+INLINE bool match_fixed(const uint8_t *text, struct bytes fixed, uint64_t mask)
 {
-    const size_t same = mask_first(~strip_bits(strip_load(text) == strip_load(fixed)));
+    const uint64_t unproven = ~strip_bits(strip_load(text) == strip_load(fixed.data)) & mask;
 
-    return LIKELY(same >= size) || (same == sizeof(strip) && memcmp(text, fixed, size) == 0);
+    return LIKELY(!unproven) ||
+           (mask_first(unproven) == sizeof(strip) && memcmp(text, fixed.data, fixed.size) == 0);
 }
 
 /* Finds the size of a string that fits a strip and is plain ASCII. */
@@ -142,24 +144,46 @@ INLINE struct shape_walk walk_aside(struct shape_walk walk)
     return aside;
 }
 
-/* A hole may run into the padding, but then the piece after it does not fit. */
+/* Moves `*at` over the piece's fixed bytes. A hole may have run into the padding, but then the
+ * piece after it does not fit. */
+INLINE bool take_fixed(struct bytes text, size_t *at, const struct shape_walk *walk,
+                       struct shape_piece piece, uint32_t *out)
+{
+    if (UNLIKELY(*at + piece.size > text.size ||
+                 !match_fixed(text.data + *at, bytes_at(walk->fixed, piece.size), piece.mask)))
+        return false;
+    place_marks(out, walk->offsets, piece.mark_count, (uint32_t)*at);
+    *at += piece.size;
+    return true;
+}
+
+INLINE bool measure_hole(struct bytes text, size_t at, const struct shape_walk *walk,
+                         struct shape_piece piece, size_t *size)
+{
+    return is_scalar(text.data + at, bytes_end(text), walk->fixed[piece.size], size);
+}
+
+INLINE void walk_on(struct shape_walk *walk, struct shape_piece piece)
+{
+    walk->fixed += piece.size;
+    walk->offsets += piece.mark_count * sizeof(uint32_t);
+    walk->piece++;
+}
+
 INLINE struct shape_match match_from(struct bytes text, size_t at, struct json_shape *shape,
                                      bool branches, uint32_t *out)
 {
     for (struct shape_walk walk = walk_from_start(shape);;) {
-        const size_t hole = at + walk.piece->size, mark_count = walk.piece->mark_count;
-        size_t size;
+        const struct shape_piece piece = *walk.piece;
+        size_t hole = at, size;
 
-        if (LIKELY(hole <= text.size && match_fixed(text.data + at, walk.fixed, hole - at))) {
-            place_marks(out, walk.offsets, mark_count, (uint32_t)at);
+        if (LIKELY(take_fixed(text, &hole, &walk, piece, out))) {
             if (walk.piece == walk.last)
                 return (struct shape_match){hole, walk.shape};
-            if (LIKELY(
-                    is_scalar(text.data + hole, bytes_end(text), walk.fixed[hole - at], &size))) {
-                walk.fixed += hole - at;
-                walk.offsets += mark_count * sizeof *out;
-                out += mark_count;
-                at = hole + foresee(walk.piece++, size);
+            if (LIKELY(measure_hole(text, hole, &walk, piece, &size))) {
+                at = hole + foresee(walk.piece, size);
+                out += piece.mark_count;
+                walk_on(&walk, piece);
                 continue;
             }
         }
@@ -173,23 +197,6 @@ KERNEL_TARGET static struct shape_match match(struct bytes text, struct json_sha
                                               uint32_t *out)
 {
     return match_from(text, 0, shape, true, out);
-}
-
-[[gnu::noinline]]
-KERNEL_TARGET static size_t match_each_line(struct bytes text, struct json_shape *shape,
-                                            const struct json_skeleton *skeleton, size_t most,
-                                            uint32_t *out)
-{
-    const struct bytes line_end = skeleton->line_end;
-    size_t count = 0;
-
-    for (size_t at = 0; count < most; count++, at += line_end.size) {
-        at = match_from(text, at, shape, false, out + count * json_shape_marks(shape)).size;
-        if (!at || at + line_end.size > text.size ||
-            !match_fixed(text.data + at, line_end.data, line_end.size))
-            break;
-    }
-    return count;
 }
 
 #endif

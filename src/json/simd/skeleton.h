@@ -150,9 +150,6 @@ INLINE size_t walk_block(struct skeleton_walk *walk, const struct json_skeleton 
     return mask_count(marks & (mask_lowest(*faults) - 1));
 }
 
-/* With this many bytes to a piece, a step for each hole costs less than one for each block. */
-enum { SPARSE_PIECE = 48 };
-
 KERNEL_TARGET static size_t match_skeleton(struct bytes text, struct json_shape *shape,
                                            const struct json_skeleton *skeleton, size_t most,
                                            uint32_t *offsets)

@@ -15,22 +15,25 @@ KERNEL_TARGET static bool opens_with_blank_line(struct bytes text)
     return !text.size || text.data[0] == '\n';
 }
 
+/* Of the lines that follow the line ends in `live`. */
+INLINE size_t count_after_ends(struct bytes text, size_t at, uint64_t live)
+{
+    const uint64_t ends = block_equal(block_load(text.data + at), '\n') & live;
+    size_t count = mask_count(ends);
+
+    for (uint64_t left = ends & block_between(block_load(text.data + at + 1), 0, ' ');
+         UNLIKELY(left); left &= left - 1)
+        count -= opens_with_blank_line(bytes_after(text, at + mask_first(left) + 1));
+    return count;
+}
+
 KERNEL_TARGET static size_t count_lines(struct bytes text)
 {
-    uint64_t carry = 1;
-    size_t count = 0;
+    size_t count = !opens_with_blank_line(text), at = 0;
 
-    for (size_t at = 0; at < text.size; at += BLOCK_SIZE) {
-        const struct block block = block_load(text.data + at);
-        const uint64_t starts =
-            mask_shift(block_equal(block, '\n'), &carry) & mask_below(text.size - at);
-
-        count += mask_count(starts);
-        for (uint64_t left = starts & block_between(block, 0, ' '); UNLIKELY(left);
-             left &= left - 1)
-            count -= opens_with_blank_line(bytes_after(text, at + mask_first(left)));
-    }
-    return count;
+    for (; at + BLOCK_SIZE < text.size; at += BLOCK_SIZE)
+        count += count_after_ends(text, at, UINT64_MAX);
+    return text.size ? count + count_after_ends(text, at, mask_below(text.size - at - 1)) : 0;
 }
 
 /* What the lead bytes of one block demand of the next. */
