@@ -256,11 +256,15 @@ static void add_like(unsigned *seed, const struct json_shape *shape, const char 
 
 static void draw_shape(unsigned *seed, size_t depth, struct json_index *index)
 {
+    /* Kernels treat lines differently by how many marks precede the first hole. */
+    static const char *const frames[][2] = {
+        {"[0,", "]"}, {"{\"\":0,\"a\":", "}"}, {"[[0],", "]"}, {"[{\"a\":[0,", "]}]"}};
+    const char *const *frame = frames[draw(seed, COUNT_OF(frames))];
     struct buffer text = {};
 
-    buffer_add_string(&text, "[0,");
+    buffer_add_string(&text, frame[0]);
     add_value(seed, depth, &text);
-    buffer_add_byte(&text, ']');
+    buffer_add_string(&text, frame[1]);
     for (uint8_t *line_end; (line_end = memchr(text.data, '\n', text.size));)
         *line_end = ' ';
     json_index_init(index);
