@@ -34,8 +34,8 @@ struct json_shape {
     struct json_shape *older;
 };
 
-/* Rows of one byte to compare with. Where gcc 12 can see such a constant, it builds it anew at each
- * use, which takes a fifth of the time. */
+/* Rows of one byte to compare with. Where GCC can see such a constant, it builds it anew at each
+ * use. */
 enum shape_row { ROW_QUOTE, ROW_BACKSLASH, ROW_SPACE, ROW_DOT, ROW_SLASH, ROW_ZERO, ROW_COLON };
 extern const uint8_t shape_rows[][BYTES_PADDING / 2];
 

@@ -11,7 +11,7 @@ struct block {
     __m512i bytes;
 };
 
-/* gcc 12 would otherwise do the arithmetic in mask registers, and build each row at each use. */
+/* GCC would otherwise do the arithmetic in mask registers, and build some rows at each use. */
 INLINE uint64_t as_integer(uint64_t mask)
 {
     __asm__("" : "+r"(mask));
