@@ -100,7 +100,8 @@ def kibibytes(process, kind):
 
 
 def peak_mebibytes(process):
-    return kibibytes(process, "VmHWM") / 1024
+    """Whole ones: under AddressSanitizer the peak creeps up at every wake."""
+    return kibibytes(process, "VmHWM") // 1024
 
 
 def free_port():
