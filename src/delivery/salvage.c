@@ -46,9 +46,13 @@ static size_t whole_size(struct bytes lines, const struct trace *trace)
     return end ? (size_t)(end + 1 - lines.data) : 0;
 }
 
+/* What a file must show to count as ours. A mark at the start fits any file, a stranger's NULs look
+ * like holes, and an inode is used again. */
+enum evidence { MARK_SUFFICES, NO_HOLES, SOME_LINES_AND_NO_HOLES };
+
 /* Returns 1 if the mark lies in this file, and then takes what the file has off `*lines`. */
-static int mend(const char *path, const struct ledger_mark *mark, struct bytes *lines,
-                struct error *error)
+static int mend(const char *path, const struct ledger_mark *mark, enum evidence evidence,
+                struct bytes *lines, struct error *error)
 {
     const int fd = open(path, O_RDWR | O_CLOEXEC);
     struct trace trace = {};
@@ -58,6 +62,9 @@ static int mend(const char *path, const struct ledger_mark *mark, struct bytes *
         result = error_system(error, STATUS_OUTPUT, "cannot read %s", path);
 
     const size_t whole = whole_size(*lines, &trace);
+    if (result > 0 && evidence != MARK_SUFFICES &&
+        (trace.has_holes || (!whole && evidence == SOME_LINES_AND_NO_HOLES)))
+        result = 0;
     if (result > 0 && whole) {
         const size_t sound = trace.has_holes ? 0 : MIN(trace.size, whole);
         const struct bytes missing = bytes_at(lines->data + sound, whole - sound);
@@ -92,7 +99,7 @@ static bool is_named_as_copy(const char *entry, const char *name)
         return false;
 
     const size_t separators = strspn(entry + size, ".-_");
-    return strspn(entry + size + separators, "0123456789") >= (separators ? 1 : strlen("YYYY"));
+    return strspn(entry + size + separators, "0123456789") >= (separators ? 1 : strlen("YYYYMMDD"));
 }
 
 /* The marked file under a new name, or a copy of it. */
@@ -113,17 +120,15 @@ static int mend_rotated(const struct ledger *ledger, const struct stat *current,
         struct stat file;
 
         if (lstat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_ino != current->st_ino) {
-            const size_t before = append->lines.size;
             const bool is_renamed = file.st_ino == append->mark.inode;
             const bool is_copy =
                 is_named_as_copy(entry->d_name, name) && !is_before(file.st_mtim, since);
+            const enum evidence evidence = !is_at_start(ledger, append) ? MARK_SUFFICES
+                                           : is_renamed                 ? NO_HOLES
+                                                                        : SOME_LINES_AND_NO_HOLES;
 
             if (is_renamed || is_copy)
-                result = mend(path, &append->mark, &append->lines, error);
-            /* A copy must show more than a start. */
-            if (result > 0 && !is_renamed && is_at_start(ledger, append) &&
-                append->lines.size == before)
-                result = 0;
+                result = mend(path, &append->mark, evidence, &append->lines, error);
         }
         free(path);
     }
@@ -147,7 +152,7 @@ int salvage(const struct ledger *ledger, struct append *append, struct timespec 
     /* In doubt it is: a line in two files is better than one in none. */
     const bool is_untouched = same_inode && !is_before(since, current.st_mtim);
     int found = same_inode || is_telling || !is_before(current.st_mtim, since)
-                    ? mend(ledger->path, &append->mark, &append->lines, error)
+                    ? mend(ledger->path, &append->mark, MARK_SUFFICES, &append->lines, error)
                     : 0;
     if (found < 0 || append->lines.size < before || (found && (is_telling || is_untouched)))
         return MIN(found, 0);
@@ -157,7 +162,7 @@ int salvage(const struct ledger *ledger, struct append *append, struct timespec 
         return -1;
     /* Had the file just been truncated, the append went to its start. */
     if (same_inode && !found && !is_before(current.st_mtim, since) &&
-        mend(ledger->path, &(struct ledger_mark){}, &append->lines, error) < 0)
+        mend(ledger->path, &(struct ledger_mark){}, MARK_SUFFICES, &append->lines, error) < 0)
         return -1;
     if (!rotated && append->lines.size == before)
         notes_warn(ledger->notes,
@@ -174,5 +179,5 @@ int salvage_header(const struct ledger *ledger, struct error *error)
 
     if (fstat(ledger->fd, &file) < 0 || file.st_size > (off_t)header.size)
         return 0;
-    return mend(ledger->path, &(struct ledger_mark){}, &header, error) < 0 ? -1 : 0;
+    return mend(ledger->path, &(struct ledger_mark){}, MARK_SUFFICES, &header, error) < 0 ? -1 : 0;
 }

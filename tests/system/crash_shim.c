@@ -44,10 +44,8 @@ static bool is_watched(int fd, char path[PATH_MAX])
     char link[64];
 
     snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-
-    const ssize_t size = readlink(link, path, PATH_MAX - 1);
-    path[size < 0 ? 0 : size] = '\0';
-    return is_watched_path(path);
+    memset(path, 0, PATH_MAX);
+    return readlink(link, path, PATH_MAX - 1) > 0 && is_watched_path(path);
 }
 
 static bool is_chosen_step(void)

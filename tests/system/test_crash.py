@@ -295,11 +295,7 @@ def test_a_new_file_is_not_taken_for_the_old_one_by_its_header(tmp_path, rotatio
         assert machine.output.read_bytes().startswith(b"n,pad\nsecond,\n0,")
 
 
-@pytest.mark.parametrize("form", ["ndjson", "csv"])
-@pytest.mark.parametrize("name, is_touched, is_copy", [
-    ("out.2", False, False), ("out.all", True, False), ("out2", True, False),
-    ("out.2", True, True), ("out-2027-01-04", True, True), ("out20270104", True, True)])
-def test_a_copy_is_told_from_the_output_of_another_job(tmp_path, form, name, is_touched, is_copy):
+def interrupt_a_first_group(tmp_path, form):
     (tmp_path / "in").write_text("")
     output, checkpoint = tmp_path / "out", tmp_path / "c"
     arguments = (tmp_path / "in", "-f", "n", "--format", form, "-c", checkpoint, "-o", output)
@@ -307,12 +303,36 @@ def test_a_copy_is_told_from_the_output_of_another_job(tmp_path, form, name, is_
     header = output.read_bytes()
     crash.stage(checkpoint, output, b"1\n2\n", length=len(header), then={
         "commit": json.loads(checkpoint.read_text())["commit"] + 1, "positions": {"gone": None}})
+    return arguments, output, header
+
+
+@pytest.mark.parametrize("form", ["ndjson", "csv"])
+@pytest.mark.parametrize("name, is_touched, is_copy", [
+    ("out.2", False, False), ("out.all", True, False), ("out1001", True, False),
+    ("out.2", True, True), ("out-2027-01-04", True, True), ("out20270104", True, True)])
+def test_a_copy_is_told_from_the_output_of_another_job(tmp_path, form, name, is_touched, is_copy):
+    arguments, output, header = interrupt_a_first_group(tmp_path, form)
     (tmp_path / name).write_bytes(header + b"1\n2\n")
     if is_touched:
         os.utime(output, (time.time() + 1,) * 2)
     result = tool.run(*arguments)
     assert output.read_bytes() == header + (b"" if is_copy else b"1\n2\n")
     assert ("may be repeated" in result.stderr) == (is_touched and not is_copy)
+
+
+@pytest.mark.parametrize("form", ["ndjson", "csv"])
+@pytest.mark.parametrize("start", [bytes(100), b"1\n\0\0"], ids=["all", "some"])
+@pytest.mark.parametrize("has_our_inode", [False, True])
+def test_nuls_in_a_neighbour_are_not_taken_for_lost_blocks(tmp_path, form, start, has_our_inode):
+    arguments, output, header = interrupt_a_first_group(tmp_path, form)
+    if has_our_inode:
+        output.rename(tmp_path / "out.1.img")
+    else:
+        os.utime(output, (time.time() + 1,) * 2)
+    (tmp_path / "out.1.img").write_bytes(header + start)
+    tool.run(*arguments)
+    assert output.read_bytes() == header + b"1\n2\n"
+    assert (tmp_path / "out.1.img").read_bytes() == header + start
 
 
 @pytest.mark.parametrize("left", [b"n,p", b"\0\0", b"\0" * 6, b"n,p\0\0"])
