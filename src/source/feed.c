@@ -191,7 +191,7 @@ void feed_listen(struct feed *feed)
     pthread_mutex_unlock(&feed->lock);
 }
 
-void feed_stop_listening(struct feed *feed)
+static void stop_listening(struct feed *feed)
 {
     pthread_mutex_lock(&feed->lock);
     feed->listening = false;
@@ -236,7 +236,7 @@ int feed_await_news(struct feed *feed, int fd, int64_t at_ms, struct error *erro
     feed_listen(feed);
 
     const int result = deadline_wait(feed_deadline(feed, at_ms), fd, POLLIN, error);
-    feed_stop_listening(feed);
+    stop_listening(feed);
     return result == 0 ? 1 : error->kind == ERROR_TRANSIENT ? 0 : -1;
 }
 

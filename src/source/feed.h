@@ -57,7 +57,6 @@ void feed_confirm(struct feed *feed, struct bytes stable_id);
 /* --idle ends a run only while the source listens for news, not while it connects, or reads what
  * is stored. Its clock starts with the first `feed_listen`, and again with each delivery. */
 void feed_listen(struct feed *feed);
-void feed_stop_listening(struct feed *feed);
 
 /* How much has been read of how much, in any one unit, where the end is known. */
 void feed_set_progress(struct feed *feed, int64_t done, int64_t total);

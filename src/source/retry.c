@@ -34,9 +34,7 @@ void retry_connected(struct retry *retry)
     retry->added = feed_added(retry->feed);
     if (retry->request->follow)
         retry->give_up_at = MS_NEVER;
-    if (retry->reads_stored)
-        feed_stop_listening(retry->feed);
-    else
+    if (!retry->reads_stored)
         feed_listen(retry->feed);
 }
 
@@ -46,9 +44,6 @@ static void begin_outage(struct retry *retry)
         clock_ms() - retry->connected_at >= PROVEN_MS || feed_added(retry->feed) > retry->added;
 
     retry->connected = false;
-    /* Under -F, only --idle ends an outage. */
-    if (retry->request->follow)
-        feed_listen(retry->feed);
     if (!proven)
         return;
     retry->delay_ms = FIRST_DELAY_MS;
@@ -61,6 +56,16 @@ static int give_up(const struct retry *retry, const char *when, struct error *er
     *error = retry->cause;
     error->kind = ERROR_FATAL;
     return error_advise(error, "%s", when);
+}
+
+/* False if the run stops meanwhile. Where no timeout ends an outage, --idle must be able to. */
+static bool pause_until(const struct retry *retry, int64_t at_ms)
+{
+    struct error ignored;
+
+    if (retry->reads_stored && retry->give_up_at == MS_NEVER)
+        return feed_await_news(retry->feed, -1, at_ms, &ignored) == 0;
+    return deadline_sleep(feed_deadline(retry->feed, MIN(at_ms, retry->give_up_at)));
 }
 
 int retry_after(struct retry *retry, struct error *error)
@@ -84,7 +89,7 @@ int retry_after(struct retry *retry, struct error *error)
     const int64_t again_at = clock_after(delay_ms);
     if (again_at < retry->give_up_at)
         notes_log(retry->request->notes, "%s; trying again in %d ms", error->text, (int)delay_ms);
-    if (!deadline_sleep(feed_deadline(retry->feed, MIN(again_at, retry->give_up_at))))
+    if (!pause_until(retry, again_at))
         return give_up(retry, stopped, error);
     if (again_at >= retry->give_up_at)
         return give_up(retry, "gave up at --timeout", error);

@@ -223,6 +223,16 @@ def test_a_slow_service_is_not_silence(proxy, small, options):
     assert read(proxy, small.url(), "--idle", "50ms", *options).records == [1, 2, 3]
 
 
+def test_a_slow_second_try_is_not_silence(proxy, small):
+    def meddle(request):
+        if request.blob and next(turns) == 0:
+            return azurite.refusal(503, "ServerBusy", "Busy.")
+        time.sleep(2 if request.blob else 0)
+
+    turns, proxy.meddle = itertools.count(), meddle
+    assert read(proxy, small.url("a"), "-F", "--idle", "1500ms").records == [1, 2]
+
+
 def test_silence_ends_an_outage_that_a_follower_would_wait_out(proxy, small):
     proxy.meddle = lambda request: request.blob and azurite.refusal(503, "ServerBusy", "Busy.")
     result = read(proxy, small.url(), "-F", "--idle", "50ms", status=69)
