@@ -382,6 +382,22 @@ def test_a_link_within_a_named_path_moves_on(named, others):
         expect(3)
 
 
+@pytest.mark.parametrize("named", ["current", "current/", "current/sub/a"])
+@pytest.mark.parametrize("moved", ["current", "links/middle"])
+def test_a_chain_of_links_moves_on_to_what_is_yet_to_come(named, moved):
+    put("days/1/sub/a", "1\n")
+    os.mkdir("links")
+    os.symlink("../days/1", "links/middle")
+    os.symlink("links/middle", "current")
+    with following(named) as expect:
+        expect(1)
+        os.symlink(os.path.abspath("days/2"), "next")
+        os.rename("next", moved)
+        time.sleep(1.3)  # past the look at every path that this causes
+        put("days/2/sub/a", "2\n")
+        expect(2)
+
+
 def test_a_file_is_still_followed_when_one_of_its_links_goes():
     put("outside", "1\n")
     os.mkdir("d")

@@ -3,7 +3,9 @@
 #include "base/bytes.h"
 #include "base/memory.h"
 
+#include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 char *path_join(const char *folder, const char *name)
 {
@@ -29,6 +31,15 @@ char *path_folder(const char *path)
     const size_t size = (size_t)(path_name(path) - path);
 
     return size ? bytes_to_string(bytes_at(path, size)) : string_copy(".");
+}
+
+char *path_follow_link(const char *path)
+{
+    char text[PATH_MAX] = {};
+
+    if (readlink(path, text, sizeof text - 1) < 0)
+        return nullptr;
+    return string_format("%.*s%s", text[0] == '/' ? 0 : (int)(path_name(path) - path), path, text);
 }
 
 char *path_resolve(const char *path)

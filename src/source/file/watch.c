@@ -7,7 +7,6 @@
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@ enum {
     /* IN_ATTRIB also tells that a file was deleted, or has become readable. */
     CHANGES = IN_CREATE | IN_MODIFY | IN_MOVED_TO | IN_ATTRIB,
     REMOVALS = IN_DELETE | IN_MOVED_FROM,
+    MOST_LINKS = 40, /* that Linux follows in one path */
     EVENTS_SIZE = 64 * KIB,
 };
 
@@ -22,7 +22,7 @@ enum {
 struct change {
     char *path;
     bool named;
-    bool leads_on; /* the entry is a link within a named path, or within several */
+    bool leads_on; /* the entry is a link in a named path or in several, or where one leads */
 };
 
 void watch_open(struct watch *watch)
@@ -128,34 +128,54 @@ void watch_file(struct watch *watch, const char *path, bool named)
         add_path(watch, descriptor, "", path, named);
 }
 
-/* Watches for the entry that the first `size` bytes of the named path lead to. */
-static void watch_entry(struct watch *watch, const char *path, size_t size, bool is_on_the_way)
-{
-    char *entry = bytes_to_string(bytes_at(path, size));
-    struct stat status;
+/* The links that a named path goes through. */
+struct way {
+    const char *named;
+    size_t links_left;
+};
 
-    if (!is_on_the_way || (lstat(entry, &status) == 0 && S_ISLNK(status.st_mode))) {
-        char *folder = path_folder(entry);
+static void watch_way(struct watch *watch, struct way *way, const char *path);
+
+/* Watches for the entry that the first `size` bytes of the path lead to, if it is the last one or a
+ * link, and then for wherever that link leads. */
+static void watch_entry(struct watch *watch, struct way *way, const char *path, size_t size,
+                        bool is_last)
+{
+    char *entry = bytes_to_string(bytes_at(path, size)), *folder = path_folder(entry);
+    char *target = path_follow_link(entry);
+
+    if (is_last || target) {
         const int descriptor = add_watch(watch, folder);
 
         if (descriptor >= 0)
-            add_path(watch, descriptor, path_name(entry), path, true)->leads_on |= is_on_the_way;
+            add_path(watch, descriptor, path_name(entry), way->named, true)->leads_on |=
+                target || path != way->named;
         watch->partial |= descriptor < 0;
-        free(folder);
     }
+    if (target && way->links_left) {
+        way->links_left--;
+        watch_way(watch, way, target);
+    }
+    free(target);
+    free(folder);
     free(entry);
+}
+
+static void watch_way(struct watch *watch, struct way *way, const char *path)
+{
+    size_t size = strlen(path);
+
+    while (size > 1 && path[size - 1] == '/')
+        size--;
+    for (size_t at = 1; at < size; at++)
+        if (path[at] == '/' && path[at - 1] != '/')
+            watch_entry(watch, way, path, at, false);
+    watch_entry(watch, way, path, size, true);
 }
 
 void watch_name(struct watch *watch, const char *path)
 {
-    size_t size = strlen(path);
-
-    for (size_t at = 1; at < size; at++)
-        if (path[at] == '/' && path[at - 1] != '/')
-            watch_entry(watch, path, at, true);
-    while (size > 1 && path[size - 1] == '/')
-        size--;
-    watch_entry(watch, path, size, false);
+    watch_way(watch, &(struct way){path, MOST_LINKS}, path);
 }
 
 static void add_change(struct table *changes, const char *path, bool named)
@@ -187,7 +207,8 @@ static void take_event(struct watch *watch, const struct inotify_event *event,
 
     if (event->mask & (REMOVALS | IN_MOVED_TO) && (folder || change))
         watch->may_be_misled |= watch->has_links;
-    watch->may_be_misled |= change && change->leads_on;
+    if (event->mask & (REMOVALS | IN_MOVED_TO | IN_CREATE) && change)
+        watch->may_be_misled |= change->leads_on;
     if (event->mask & REMOVALS)
         return;
     if (change)
