@@ -25,9 +25,11 @@ class Backlog:
         self.arguments = [folder / "in"]
         (folder / "in").write_bytes(b"".join(body + b"\n" for body in self.bodies))
 
-    def each_crash(self, prepare=lambda machine: None):
-        """A fresh machine for each step of a run, killed there."""
-        for step in itertools.count(1):
+    def each_crash(self, prepare=lambda machine: None, needs_all=False):
+        """A fresh machine for each step of a run, killed there. A sanitized binary is slow to
+        start, so each test gives it another third of the steps."""
+        stride = 3 if tool.SANITIZED and not needs_all else 1
+        for step in itertools.count(self.chance.randint(1, stride), stride):
             machine = crash.Machine(self.folder, self.chance)
             prepare(machine)
             killed = machine.run(self.arguments, step=step)
@@ -72,7 +74,7 @@ def has_two_groups_uncommitted(machine):
 def test_a_group_staged_before_the_last_is_committed(tmp_path, seed):
     backlog = Backlog(tmp_path, seed, count=TWO_GROUPS)
     overlaps = 0
-    for machine in backlog.each_crash(stall):
+    for machine in backlog.each_crash(stall, needs_all=True):
         overlaps += has_two_groups_uncommitted(machine)
         machine.stall_ms = 0
         machine.cut_power()
@@ -347,7 +349,7 @@ def test_what_a_power_cut_left_of_a_header_is_finished(tmp_path, left):
 def test_an_interrupted_write_needs_its_file_again(tmp_path):
     backlog = Backlog(tmp_path, 7)
     refusals = 0
-    for machine in backlog.each_crash():
+    for machine in backlog.each_crash(needs_all=True):
         result = tool.run(*backlog.arguments, "-c", machine.checkpoint, "-n", 0, status=None)
         if result.status == 78:
             assert "name that file again with -o" in result.stderr

@@ -102,7 +102,7 @@ def test_rotation_reads_nothing_twice_even_when_interrupted():
         assert [resume("d", "-n", 1), resume("d")] == [[0], [generation * 10 + 1]]
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(3 if tool.SANITIZED else 20))
 def test_no_sequence_of_renames_links_and_rewrites_repeats_a_record(seed):
     chance, serials = random.Random(seed), itertools.count(1000)
     names = [f"d/{name}" for name in "abcd"]
